@@ -1,0 +1,1 @@
+"""The games, behind one interface. Nothing here imports torch."""

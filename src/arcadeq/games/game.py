@@ -1,0 +1,91 @@
+"""What every game offers."""
+
+import enum
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+Pixels: TypeAlias = NDArray[np.uint8]
+
+
+class Ending(enum.StrEnum):
+    DEATH = "death"
+    FLAG = "flag"
+    SURVIVED = "survived"  # the plane outlasted its frames
+    STALL = "stall"
+    CLOCK = "clock"  # Mario's own timer ran out
+    WARP = "warp"  # Mario left for another stage
+    TERMINATED = "terminated"  # a Gymnasium game's own endings
+    TRUNCATED = "truncated"
+
+    @property
+    def terminal(self) -> bool:
+        """Whether no reward could follow. Time limits are not terminal, so learning looks past them."""
+        return self in (Ending.DEATH, Ending.FLAG, Ending.WARP, Ending.TERMINATED)
+
+    @property
+    def cleared(self) -> bool:
+        return self in (Ending.FLAG, Ending.SURVIVED)
+
+
+class GameSpec(BaseModel, frozen=True):
+    """What an agent and its clients must know about a game."""
+
+    name: str
+    frame_size: int
+    """The agent sees square gray frames with this side."""
+    screen_shape: tuple[int, int]
+    """The height and width of the picture that those are made from."""
+    actions: tuple[str, ...]
+    buttons: tuple[int, ...] = ()
+    """Each action's NES controller byte, where there is a controller."""
+    frame_skip: int
+    frames_per_second: float = 60
+
+
+class Game(ABC):
+    """One game in progress. A step is one decision, held for `spec.frame_skip` frames."""
+
+    spec: GameSpec
+    on_frame: Callable[[], None] | None = None
+    """Called after every frame of a step, for smooth video."""
+
+    @abstractmethod
+    def reset(self, seed: int) -> None:
+        """Start an episode. The seed fixes all of its randomness."""
+
+    @abstractmethod
+    def step(self, action: int) -> tuple[float, Ending | None]:
+        """Return the game's reward, unscaled, and why the episode ended if it did."""
+
+    @abstractmethod
+    def observe(self, frame: Pixels) -> None:
+        """Write what the agent sees. It equals `screen.to_frame` of the screen."""
+
+    @abstractmethod
+    def screen(self) -> Pixels:
+        """A new RGB picture of what a person sees."""
+
+    @abstractmethod
+    def facts(self) -> dict[str, Any]:
+        """The episode's `score` so far, and whatever else the game reports."""
+
+    def trace(self) -> list[int] | None:
+        """The controller byte of each frame since `reset`, where there is a controller."""
+        return None
+
+    def place(self) -> Hashable | None:
+        """Roughly where the player is, if a later episode could start here."""
+        return None
+
+    def snapshot(self) -> object:
+        """The state for `resume`. Only games that name a `place` have one."""
+        raise NotImplementedError
+
+    def resume(self, snapshot: Any, seed: int) -> None:
+        """Start an episode from a snapshot of any game with the same settings."""
+        raise NotImplementedError

@@ -1,0 +1,37 @@
+"""Several games played side by side, so that the network can decide for all at once."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from arcadeq.blueprint import Blueprint
+from arcadeq.games.game import Ending, Game, Pixels
+from arcadeq.games.observations import NO_ACTION, Observations
+
+
+class Lanes:
+    def __init__(self, blueprint: Blueprint, games: Sequence[Game]) -> None:
+        self.games = games
+        self.observations = Observations(blueprint, len(games))
+        self.returns, self.steps = [0.0] * len(games), [0] * len(games)
+        self.frame: Pixels = np.empty(blueprint.stack_shape[1:], np.uint8)
+        """The frame of the latest `start` or `step`. The next one overwrites it."""
+
+    def start(self, lane: int, seed: int, snapshot: object = None) -> None:
+        if snapshot is None:
+            self.games[lane].reset(seed)
+        else:
+            self.games[lane].resume(snapshot, seed)
+        self.returns[lane], self.steps[lane] = 0.0, 0
+        self._observe(lane, NO_ACTION)
+
+    def step(self, lane: int, action: int) -> tuple[float, Ending | None]:
+        reward, ending = self.games[lane].step(action)
+        self.returns[lane] += reward
+        self.steps[lane] += 1
+        self._observe(lane, action)
+        return reward, ending
+
+    def _observe(self, lane: int, after_action: int) -> None:
+        self.games[lane].observe(self.frame)
+        self.observations.add(lane, self.frame, after_action)

@@ -1,0 +1,1 @@
+"""Super Mario Bros.: one life in one stage."""

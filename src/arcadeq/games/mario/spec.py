@@ -1,0 +1,22 @@
+"""Mario's actions and screen."""
+
+from arcadeq.games.game import GameSpec
+from arcadeq.settings.games import MarioSettings
+
+BUTTONS = {"nothing": 0, "A": 0x01, "B": 0x02, "up": 0x10, "down": 0x20, "left": 0x40, "right": 0x80}
+ACTIONS = (
+    # gym-super-mario-bros' COMPLEX_MOVEMENT, in its order, and then B.
+    *("nothing", "right", "right+A", "right+B", "right+A+B", "A"),
+    *("left", "left+A", "left+B", "left+A+B", "down", "up", "B"),
+)
+
+
+def mario_spec(settings: MarioSettings) -> GameSpec:
+    return GameSpec(
+        name=settings.name,
+        frame_size=84,
+        screen_shape=(240, 256),
+        actions=ACTIONS,
+        buttons=tuple(sum(BUTTONS[button] for button in action.split("+")) for action in ACTIONS),
+        frame_skip=settings.frame_skip,
+    )

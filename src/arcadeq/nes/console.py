@@ -1,0 +1,63 @@
+"""The whole console: power it on, and run it a frame at a time."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arcadeq.kernel import subkernel
+from arcadeq.nes import cpu, picture, ppu
+from arcadeq.nes.decode import decode
+from arcadeq.nes.state import CARTRIDGE, CONSOLE, LITERALS, ROM_START, Cartridge, Console
+
+FRAME_CYCLES = 29781
+"""nes-py's frame. It is a little longer than the PPU's, so its edge drifts down the picture."""
+
+PROGRAM_SIZE = 0x8000
+
+_RGB = bytes.fromhex(
+    "7c7c7c 0000fc 0000bc 4428bc 940084 a80020 a81000 881400 503000 007800 006800 005800 004058 000000 000000"
+    "000000 bcbcbc 0078f8 0058f8 6844fc d800cc e40058 f83800 e45c10 ac7c00 00b800 00a800 00a844 008888 000000"
+    "000000 000000 f8f8f8 3cbcfc 6888fc 9878f8 f878f8 f85898 f87858 fca044 f8b800 b8f818 58d854 58f898 00e8d8"
+    "787878 000000 000000 fcfcfc a4e4fc b8b8f8 d8b8f8 f8b8f8 f8a4c0 f0d0b0 fce0a8 f8d878 d8f878 b8f8b8 b8f8d8"
+    "00fcfc f8d8f8 000000 000000"
+)
+COLOURS = np.frombuffer(_RGB * 4, np.uint8).reshape(256, 3)
+"""The RGB of each value of a screen pixel, whatever its two flags."""
+
+
+@functools.cache
+def load_cartridge(rom: bytes) -> NDArray[Any]:
+    """An array of one cartridge, from a ROM without its header."""
+    cartridge = np.zeros(1, CARTRIDGE)
+    cartridge["instructions"] = decode(rom[:PROGRAM_SIZE])
+    cartridge["patterns"] = np.frombuffer(rom[PROGRAM_SIZE:], np.uint8)
+    return cartridge
+
+
+def power_on(rom: bytes) -> NDArray[Any]:
+    """An array of one console, about to run its first instruction."""
+    console = np.zeros(1, CONSOLE)
+    memory = console["memory"][0]
+    memory[ROM_START:LITERALS] = np.frombuffer(rom[:PROGRAM_SIZE], np.uint8)
+    memory[LITERALS:] = np.arange(256)
+    console["pc"] = memory[cpu.RESET_VECTOR : cpu.RESET_VECTOR + 2].view("<u2")
+    console["sp"], console["status"], console["strobe"] = 0xFD, cpu.NO_IRQ | cpu.ALWAYS_SET, True
+    console["mask"] = picture.SHOW_BOTH | picture.BACKGROUND_AT_EDGE | picture.SPRITES_AT_EDGE
+    console["line"], console["dot"] = ppu.PRE_RENDER_LINE, -1  # nes-py's very first line has a dot 0
+    return console
+
+
+@subkernel
+def run_frame(nes: Console, cartridge: Cartridge, buttons: int) -> None:
+    """Run one frame. If `nes.drawing` is set, it paints every pixel of the screen."""
+    nes.buttons = buttons
+    nes.frame_end += FRAME_CYCLES
+    while nes.ppu_time < 3 * nes.frame_end:
+        until = min(nes.frame_end, ppu.next_vblank(nes))
+        cpu.run(nes, cartridge, until)
+        ppu.catch_up(nes, cartridge, min(until, nes.frame_end - 1))
+        if nes.nmi_pending:
+            nes.nmi_pending = False
+            cpu.take_nmi(nes)

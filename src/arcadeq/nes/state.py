@@ -1,0 +1,65 @@
+"""The console as one flat record, so that a snapshot is a copy of its first bytes."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Console: TypeAlias = Any
+"""One `CONSOLE` record. Kernels reach its fields as attributes, which no type checker can follow."""
+
+Cartridge: TypeAlias = Any
+"""One `CARTRIDGE` record, shared by all consoles."""
+
+WIDTH, HEIGHT = 256, 240
+RAM_SIZE = 0x800
+ROM_START = 0x8000
+LITERALS = 0x10000
+"""Just past the address space, byte n holds n. That makes an immediate operand an ordinary read."""
+
+SPRITES_PER_LINE = 8
+LINE_TILES = 33  # a line scrolled by part of a tile touches one more than 32
+
+CONSOLE = np.dtype(
+    [
+        # Time, in CPU cycles and PPU dots since power-on. A cycle is three dots.
+        ("frame_end", "i8"),
+        ("next_instruction", "i8"),
+        ("ppu_time", "i8"),
+        # CPU
+        *[(register, "i8") for register in ("pc", "a", "x", "y", "sp", "status")],
+        ("nmi_pending", "?"),
+        # Controller
+        ("strobe", "?"),
+        ("buttons", "u1"),
+        ("unread_buttons", "u1"),
+        # PPU
+        ("line", "i8"),
+        ("dot", "i8"),  # the last dot done on this line
+        ("control", "i8"),
+        ("mask", "i8"),
+        ("address", "i8"),
+        ("next_address", "i8"),
+        ("fine_x", "i8"),
+        ("read_buffer", "u1"),
+        ("second_write", "?"),
+        ("odd_frame", "?"),
+        ("in_vblank", "?"),
+        ("sprite_zero_hit", "?"),
+        ("top_line_prefetched", "?"),
+        ("palette", "u1", 32),
+        ("oam", "u1", 256),
+        ("name_tables", "u1", 0x800),
+        ("sprite_counts", "u1", HEIGHT + 1),
+        ("line_sprites", "u1", (HEIGHT + 1, SPRITES_PER_LINE)),
+        # RAM comes first in memory, and a snapshot ends with it. A copy of the ROM follows.
+        ("memory", "u1", LITERALS + 256),
+        ("drawing", "?"),
+        ("screen", "u1", (HEIGHT, WIDTH)),
+        ("tile_rows", "u8", LINE_TILES),
+    ],
+    align=True,
+)
+assert CONSOLE.fields is not None
+SNAPSHOT_SIZE: int = CONSOLE.fields["memory"][1] + RAM_SIZE
+
+CARTRIDGE = np.dtype([("instructions", "u4", 0x8000), ("patterns", "u1", 0x2000)])

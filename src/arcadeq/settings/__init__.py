@@ -1,0 +1,1 @@
+"""Every setting, defined once, and how its value is found."""
