@@ -1,0 +1,156 @@
+"""The env server's shell: ask the policy, step, ship a chunk, report to the learner, and again."""
+
+import contextlib
+import logging
+import time
+
+import grpc
+import numpy as np
+from numpy.typing import NDArray
+from prometheus_client import Counter
+
+from arcadeq.service.membership import CALL_SECONDS, Membership
+from arcadeq.service.shell import LATENCY, Shell
+from arcadeq.service.waits import Stopped
+from arcadeq.v1 import env_server_pb2, env_server_pb2_grpc
+from arcadeq.v1.env_server_pb2 import EnvServerStatus
+from arcadeq.v1.learner_pb2 import LeaseRequest, Orders, Results
+from arcadeq.v1.wire_pb2 import KIND_ACT, KIND_INSERT, Header
+from arcadeq.wire.layouts import records
+from arcadeq.wire.sockets import Link, Message
+from arcadeq_env_server.actor import Actor
+
+FAREWELL_SECONDS = 2.0
+STEPS = Counter("arcadeq_env_steps", "Training steps that this env server played.")
+log = logging.getLogger(__name__)
+
+
+class LeaseExpiredError(Exception):
+    """The learner restarted, or gave this env server up for dead."""
+
+
+class EnvServerApi(env_server_pb2_grpc.EnvServerServicer):
+    status = EnvServerStatus()
+
+    def GetStatus(
+        self, request: env_server_pb2.EnvServerStatusRequest, context: grpc.ServicerContext
+    ) -> EnvServerStatus:
+        return self.status
+
+
+class Shift:
+    """The work under one lease."""
+
+    def __init__(self, shell: Shell, membership: Membership, api: EnvServerApi) -> None:
+        self._waits, self._learner, self._api = shell.waits, membership.learner, api
+        self._orders = self._waits.until("the learner", lambda pause: self._lease(shell.identity.name, pause))
+        self._actor = Actor(membership.blueprint, self._orders.lease)
+        self._policy = Link(shell.identity, lambda: membership.welcome.policy_address)
+        self._replay = Link(shell.identity, lambda: membership.welcome.replay_address)
+        self._results = Results(lease=self._orders.lease, sequence=1)
+        self._steps = self._shipped_steps = self._version = 0
+
+    def work(self) -> None:
+        with contextlib.closing(self._policy), contextlib.closing(self._replay):
+            try:
+                while True:
+                    if not self._orders.steps:
+                        self._waits.until("a budget of steps", self._ask_for_steps)
+                    self._play()
+                    if self._replay.busy:  # one chunk is in flight while the next is played
+                        self._waits.until("the replay", self._replay.receive)
+                    self._ship()
+                    self._waits.until("the learner", self._report)
+            except Stopped:
+                self._leave()
+                raise
+
+    def _play(self) -> None:
+        epsilons = list(self._orders.epsilons)
+        while (steps_left := self._orders.steps - self._results.steps) > 0:
+            actions = self._ask_policy()
+            with LATENCY.labels("step").time():
+                steps = self._actor.step(actions, epsilons, steps_left)
+            self._results.steps += steps
+            self._steps += steps
+            STEPS.inc(steps)
+        self._api.status = EnvServerStatus(
+            lease=self._orders.lease, steps=self._steps, epsilons=epsilons, weights_version=self._version
+        )
+
+    def _ask_policy(self) -> NDArray[np.int32]:
+        self._request_actions()
+        reply = self._waits.until("the policy", self._policy.receive)
+        if reply.header.weights_version < self._orders.min_weights_version:
+            reply = self._waits.until("newer weights", self._ask_again)
+        self._version = reply.header.weights_version
+        return records(reply.buffers[0], np.int32)
+
+    def _request_actions(self) -> None:
+        seen = self._actor.observations
+        self._policy.send(Header(kind=KIND_ACT), seen.stacks, seen.previous_actions)
+
+    def _ask_again(self, seconds: float) -> Message | None:
+        if not self._policy.busy:
+            self._waits.pause(seconds / 10)
+            self._request_actions()
+        reply = self._policy.receive(seconds)
+        return reply if reply and reply.header.weights_version >= self._orders.min_weights_version else None
+
+    def _ship(self) -> None:
+        header = Header(kind=KIND_INSERT, lease=self._orders.lease, weights_version=self._version)
+        self._replay.send(header, *self._actor.take_chunk())
+        self._shipped_steps = self._steps
+
+    def _ask_for_steps(self, pause: float) -> bool | None:
+        if self._replay.receive(pause) is None and self._report(0) and self._orders.steps:
+            return True
+        return None
+
+    def _lease(self, member: str, pause: float) -> Orders | None:
+        try:
+            orders: Orders = self._learner.Lease(LeaseRequest(member=member), timeout=CALL_SECONDS)
+        except grpc.RpcError:
+            self._waits.pause(pause)
+            return None
+        return orders
+
+    def _report(self, pause: float) -> bool | None:
+        self._results.episodes.extend(self._actor.take_episodes())
+        try:
+            self._orders = self._learner.Report(self._results, timeout=CALL_SECONDS)
+        except grpc.RpcError as error:
+            if error.code() == grpc.StatusCode.NOT_FOUND:
+                raise LeaseExpiredError from None
+            self._waits.pause(pause)
+            return None
+        self._results = Results(lease=self._orders.lease, sequence=self._results.sequence + 1)
+        return True
+
+    def _leave(self) -> None:
+        """Hand over the steps played so far, if the others are there to take them."""
+        self._await_replay()
+        if self._shipped_steps < self._steps:
+            self._ship()
+            self._await_replay()
+        self._results.leaving = True
+        with contextlib.suppress(LeaseExpiredError):
+            self._report(0)
+
+    def _await_replay(self) -> None:
+        deadline = time.monotonic() + FAREWELL_SECONDS
+        while self._replay.busy and time.monotonic() < deadline:
+            self._replay.receive(0.05)
+
+
+def run(shell: Shell, learner_address: str) -> None:
+    api = EnvServerApi()
+    with shell.serving(env_server_pb2.DESCRIPTOR, env_server_pb2_grpc.add_EnvServerServicer_to_server, api):
+        membership = Membership(shell, learner_address)
+        while True:
+            shift = Shift(shell, membership, api)
+            shell.ready()
+            try:
+                shift.work()
+            except LeaseExpiredError:
+                log.info("The lease expired. Starting new episodes under a new one.")

@@ -1,0 +1,71 @@
+"""The learner's gRPC API."""
+
+from collections.abc import Iterator
+
+import grpc
+
+from arcadeq.blueprint import Blueprint
+from arcadeq.service.shell import Shell
+from arcadeq.v1 import learner_pb2_grpc
+from arcadeq.v1.learner_pb2 import (
+    LearnerStatus,
+    LearnerStatusRequest,
+    LeaseRequest,
+    Member,
+    Orders,
+    Results,
+    WatchWeightsRequest,
+    WeightsPiece,
+    Welcome,
+)
+from arcadeq.wire.identity import WireError, check_peer
+from arcadeq_learner.ledger import Ledger
+from arcadeq_learner.publisher import Publisher
+from arcadeq_learner.roster import Roster
+
+
+class LearnerApi(learner_pb2_grpc.LearnerServicer):
+    def __init__(self, shell: Shell, blueprint: Blueprint, roster: Roster, ledger: Ledger) -> None:
+        self._shell, self._blueprint_json = shell, blueprint.model_dump_json()
+        self.roster, self.ledger, self.publisher = roster, ledger, Publisher(blueprint.settings)
+        self.finished = False
+
+    def CheckIn(self, request: Member, context: grpc.ServicerContext) -> Welcome:
+        try:
+            check_peer(self._shell.identity, request.identity)
+        except WireError as error:
+            context.abort(grpc.StatusCode.FAILED_PRECONDITION, str(error))
+        self.roster.check_in(request)
+        return Welcome(
+            identity=self._shell.identity,
+            blueprint_json=self._blueprint_json,
+            policy_address=self.roster.assign(request.identity.name, "policy"),
+            replay_address=self.roster.assign(request.identity.name, "replay"),
+        )
+
+    def Lease(self, request: LeaseRequest, context: grpc.ServicerContext) -> Orders:
+        if request.member not in self.roster.members():
+            context.abort(grpc.StatusCode.UNAVAILABLE, f"{request.member} has not checked in.")
+        return self._with_weights(self.ledger.lease(request.member))
+
+    def Report(self, request: Results, context: grpc.ServicerContext) -> Orders:
+        if (orders := self.ledger.report(request)) is None:
+            context.abort(grpc.StatusCode.NOT_FOUND, f"Lease {request.lease} has expired.")
+        return self._with_weights(orders)
+
+    def WatchWeights(
+        self, request: WatchWeightsRequest, context: grpc.ServicerContext
+    ) -> Iterator[WeightsPiece]:
+        return self.publisher.watch(context.is_active)
+
+    def GetStatus(self, request: LearnerStatusRequest, context: grpc.ServicerContext) -> LearnerStatus:
+        return LearnerStatus(
+            identity=self._shell.identity,
+            finished=self.finished,
+            progress_json=self.ledger.progress().model_dump_json(),
+            members=[self._shell.member(), *self.roster.members().values()],
+        )
+
+    def _with_weights(self, orders: Orders) -> Orders:
+        orders.min_weights_version = self.publisher.oldest_usable_version
+        return orders

@@ -1,0 +1,128 @@
+"""Deep Q-learning: the learner's core."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import safetensors.torch
+import torch
+from numpy.typing import NDArray
+from torch.nn.functional import huber_loss
+
+from arcadeq.agent.hardware import choose_hardware
+from arcadeq.agent.network import Inputs, QNetwork
+from arcadeq.blueprint import Blueprint
+from arcadeq.errors import ArcadeqError
+from arcadeq.games.game import Pixels
+
+
+class Batch(NamedTuple):
+    """n-step transitions, from `state` to `last_state`."""
+
+    state: Inputs
+    action: torch.Tensor
+    reward: torch.Tensor
+    discount: torch.Tensor
+    last_state: Inputs
+    weight: torch.Tensor
+
+
+class Update(NamedTuple):
+    loss: float
+    mean_q: float
+    td_errors: NDArray[np.float32]
+
+
+class DQN:
+    def __init__(self, blueprint: Blueprint) -> None:
+        self._settings, self.hardware = (
+            blueprint.settings.learner,
+            choose_hardware(blueprint.settings.compute),
+        )
+        torch.manual_seed(blueprint.settings.run.seed)
+        self.online = QNetwork(blueprint, self.hardware)
+        self.target = copy.deepcopy(self.online).requires_grad_(False)
+        self._parameters = list(self.online.parameters())
+        self._optimizer = torch.optim.Adam(self._parameters, eps=1e-5, fused=True)
+        self.updates = 0
+
+    @torch.no_grad()
+    def targets(self, batch: Batch) -> torch.Tensor:
+        settings = self._settings
+        last_q = self.target(batch.last_state)
+        last_action = (self.online(batch.last_state) if settings.double_q else last_q).argmax(1, keepdim=True)
+        targets: torch.Tensor = settings.reward_scale * batch.reward + batch.discount * last_q.gather(
+            1, last_action
+        )
+        if settings.advantage_learning:
+            q = self.target(batch.state)
+            targets += settings.advantage_learning * (q.gather(1, batch.action) - q.amax(1, keepdim=True))
+        return targets
+
+    def update(self, batch: Batch, learning_rate: float) -> Update:
+        targets = self.targets(batch)
+        q = self.online(batch.state).gather(1, batch.action)
+        loss = (batch.weight * huber_loss(q, targets, reduction="none")).mean()
+        self._optimizer.zero_grad()
+        loss.backward()
+        if not torch.nn.utils.clip_grad_norm_(self._parameters, self._settings.max_gradient_norm).isfinite():
+            raise ArcadeqError(
+                f"The gradient is not finite at update {self.updates + 1}. "
+                "Lower learner.learning_rate or learner.reward_scale."
+            )
+        self._optimizer.param_groups[0]["lr"] = learning_rate
+        self._optimizer.step()
+        self.updates += 1
+        if self.updates % self._settings.target_interval == 0:
+            self.target.load_state_dict(self.online.state_dict())
+        q = q.detach()
+        return Update(loss.item(), q.mean().item(), (targets - q).flatten().cpu().numpy())
+
+    def prepare(self, transitions: NDArray[Any], stacks: Pixels) -> Batch:
+        """From TRANSITION records, and their first and last stacks."""
+
+        def column(field: str, dtype: type = np.float32) -> torch.Tensor:
+            return torch.from_numpy(transitions[field].astype(dtype)[:, None]).to(self.hardware.device)
+
+        return Batch(
+            state=self.online.prepare(stacks[0], transitions["previous_action"]),
+            action=column("action", np.int64),
+            reward=column("reward"),
+            discount=column("discount"),
+            last_state=self.online.prepare(stacks[1], transitions["last_action"]),
+            weight=column("weight"),
+        )
+
+    def weights(self) -> bytes:
+        return _serialize(self.online.state_dict())
+
+    def training_state(self) -> bytes:
+        """The target network, and Adam's state by parameter name."""
+        tensors = {f"target/{name}": tensor for name, tensor in self.target.state_dict().items()}
+        for name, parameter in self.online.named_parameters():
+            tensors |= {
+                f"{key}/{name}": value for key, value in self._optimizer.state.get(parameter, {}).items()
+            }
+        return _serialize(tensors)
+
+    def restore(self, weights: bytes, training_state: bytes, updates: int) -> None:
+        self.updates = updates
+        self.online.load_state_dict(safetensors.torch.load(weights))
+        groups: defaultdict[str, dict[str, torch.Tensor]] = defaultdict(dict)
+        for key, tensor in safetensors.torch.load(training_state).items():
+            group, name = key.split("/")
+            groups[group][name] = tensor
+        self.target.load_state_dict(groups.pop("target"))
+        for name, parameter in self.online.named_parameters():
+            for key, tensors in groups.items():
+                saved = tensors[name].to(parameter.device)
+                # Fused Adam walks memory in order, so its state needs the parameter's channels-last layout.
+                self._optimizer.state[parameter][key] = (
+                    torch.empty_like(parameter).copy_(saved) if saved.ndim else saved
+                )
+
+
+def _serialize(tensors: Mapping[str, torch.Tensor]) -> bytes:
+    return safetensors.torch.save({name: tensor.contiguous() for name, tensor in tensors.items()})

@@ -1,0 +1,124 @@
+"""The run's accounts: leases, grants of steps, episodes and budgets."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from arcadeq.runs.progress import Progress
+from arcadeq.settings.schema import Settings
+from arcadeq.v1.learner_pb2 import Episode, Orders, Results
+from arcadeq_learner import schedules
+from arcadeq_learner.roster import Roster
+
+
+@dataclass
+class _Lease:
+    member: str
+    sequence: int = 0
+    granted: int = 0
+
+
+class Ledger:
+    """Env servers play only the steps that they are granted, so a budget of steps is met exactly."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        progress: Progress,
+        roster: Roster,
+        first_lease: int,
+        started_at: float,
+        on_episode: Callable[[Episode, Progress], None],
+    ) -> None:
+        self._settings, self._progress, self._roster, self._on_episode = (
+            settings,
+            progress,
+            roster,
+            on_episode,
+        )
+        self._leases: dict[int, _Lease] = {}
+        self._next_lease = first_lease
+        # A monotonic clock, so that neither a change of time nor a laptop's sleep spends the budget.
+        self._clock_zero = time.monotonic() - (time.time() - started_at) - progress.seconds
+        self._closed = progress.budget_spent(settings.run) >= 1
+        self.lock = threading.RLock()
+        """Held while an episode is recorded, so that the log and the counters agree under it."""
+
+    def lease(self, member: str) -> Orders:
+        with self.lock:
+            self._leases = {number: lease for number, lease in self._leases.items() if lease.member != member}
+            self._next_lease += 1
+            self._leases[self._next_lease] = _Lease(member)
+            return self._grant(self._next_lease)
+
+    def report(self, results: Results) -> Orders | None:
+        """The next orders, or None if the lease has expired."""
+        with self.lock:
+            self._refresh()
+            if (lease := self._leases.get(results.lease)) is None:
+                return None
+            if results.sequence > lease.sequence and not self._closed:
+                lease.sequence = results.sequence
+                self._progress.steps += results.steps
+                for episode in results.episodes:
+                    self._record(episode)
+            if results.leaving:
+                del self._leases[results.lease]
+                return Orders(lease=results.lease)
+            return self._grant(results.lease)
+
+    def progress(self) -> Progress:
+        with self.lock:
+            self._refresh()
+            return self._progress.model_copy(deep=True)
+
+    def note_update(self) -> float:
+        """Count an update, and return the share of the budget that is spent."""
+        with self.lock:
+            self._progress.updates += 1
+            return self._progress.budget_spent(self._settings.run)
+
+    def note_best(self, skill: tuple[float, float]) -> None:
+        with self.lock:
+            self._progress.best_skill = skill
+
+    def is_closed(self) -> bool:
+        """Whether the budget is spent and every granted step is accounted for."""
+        with self.lock:
+            self._refresh()
+            return self._closed
+
+    def _refresh(self) -> None:
+        if self._closed:
+            return
+        members = self._roster.members()
+        self._leases = {number: lease for number, lease in self._leases.items() if lease.member in members}
+        self._progress.seconds = time.monotonic() - self._clock_zero
+        self._closed = self._is_spent() and not any(lease.granted for lease in self._leases.values())
+
+    def _is_spent(self) -> bool:
+        return self._progress.budget_spent(self._settings.run) >= 1
+
+    def _grant(self, number: int) -> Orders:
+        actor, budget = self._settings.actor, self._settings.run.steps
+        lease = self._leases[number]
+        lease.granted = 0
+        if not self._is_spent():
+            promised = self._progress.steps + sum(other.granted for other in self._leases.values())
+            chunk = actor.lanes * actor.chunk_steps
+            lease.granted = max(0, min(chunk, budget - promised)) if budget else chunk
+        rank = list(self._leases).index(number)
+        rates = schedules.epsilons(actor, self._progress.steps, rank, len(self._leases))
+        return Orders(lease=number, steps=lease.granted, epsilons=rates)
+
+    def _record(self, episode: Episode) -> None:
+        progress = self._progress
+        if episode.greedy:
+            progress.greedy.add(episode.game_return, episode.cleared)
+        elif not episode.from_snapshot:
+            if 0 < self._settings.run.episodes <= progress.episodes:
+                return  # it ended in the same chunk as the budget's last
+            progress.episodes += 1
+            progress.training.add(episode.game_return, episode.cleared)
+        self._on_episode(episode, progress)

@@ -1,0 +1,129 @@
+"""The learner's main loop: update, publish, record and save, until the budget is spent."""
+
+import contextlib
+import logging
+import time
+from statistics import fmean
+
+from arcadeq.blueprint import Blueprint
+from arcadeq.runs.checkpoints import TRAINING, WEIGHTS, Checkpoint, Kind, State
+from arcadeq.runs.folder import RunFolder
+from arcadeq.service.shell import LATENCY, Shell
+from arcadeq.service.waits import Stopped
+from arcadeq_learner import schedules
+from arcadeq_learner.api import LearnerApi
+from arcadeq_learner.dqn import DQN, Batch, Update
+from arcadeq_learner.feed import Feed, Receipt
+from arcadeq_learner.recorder import Charts, EpisodeLog
+
+CHART_SECONDS = 2.0
+log = logging.getLogger(__name__)
+
+
+class Trainer:
+    def __init__(
+        self,
+        shell: Shell,
+        api: LearnerApi,
+        blueprint: Blueprint,
+        folder: RunFolder,
+        episode_log: EpisodeLog,
+        first_version: int,
+    ) -> None:
+        self._shell, self._api, self._ledger = shell, api, api.ledger
+        self._blueprint, self._settings, self._folder = blueprint, blueprint.settings, folder
+        self._episode_log, self._first_version = episode_log, first_version
+        self._dqn = DQN(blueprint)
+        self._charts = Charts(folder.tensorboard, self._ledger.progress().steps)
+        self._recent: list[Update] = []
+        self._budget_spent = self._ledger.progress().budget_spent(self._settings.run)
+        self._charted_at = self._saved_at = time.monotonic()
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self._dqn.restore(
+            checkpoint.files[WEIGHTS], checkpoint.files[TRAINING], checkpoint.state.progress.updates
+        )
+
+    def run(self) -> None:
+        log.info("Learning on %s.", self._dqn.hardware)
+        self._publish()  # before the first sample, which cannot exist until a policy has played
+        self._shell.ready()
+        waits, roster = self._shell.waits, self._api.roster
+        feed = Feed(
+            self._blueprint,
+            self._shell.identity,
+            lambda: roster.data_addresses("replay"),
+            self._dqn.prepare,
+            waits,
+        )
+        with contextlib.closing(feed), contextlib.closing(self._charts):
+            with contextlib.suppress(Stopped):
+                while not self._ledger.is_closed():
+                    if fetched := waits.until("the replay", lambda seconds: self._next(feed, seconds)):
+                        self._learn(*fetched)
+            self._publish()
+            self._chart()
+            self._save("latest")
+            self._api.finished = self._ledger.is_closed()
+            waits.until("a stop: the run is finished", waits.pause)
+
+    def _next(self, feed: Feed[Batch], seconds: float) -> tuple[Batch, Receipt] | tuple[()] | None:
+        """A batch, or nothing at the budget's end. Charts and checkpoints are kept up while none comes."""
+        now = time.monotonic()
+        if now - self._charted_at >= CHART_SECONDS:
+            self._chart()
+        if now - self._saved_at >= self._settings.run.checkpoint_seconds:
+            self._save("latest")
+        return feed.take(seconds) or (() if self._ledger.is_closed() else None)
+
+    def _learn(self, batch: Batch, receipt: Receipt) -> None:
+        with LATENCY.labels("update").time():
+            update = self._dqn.update(batch, self._learning_rate)
+        if self._settings.replay.prioritized:
+            receipt.send_errors(update.td_errors)
+        self._recent.append(update)
+        self._budget_spent = self._ledger.note_update()
+        if self._dqn.updates % self._settings.learner.publish_interval == 0:
+            self._publish()
+
+    @property
+    def _learning_rate(self) -> float:
+        return schedules.learning_rate(self._settings.learner, self._budget_spent)
+
+    @property
+    def _version(self) -> int:
+        return self._first_version + self._dqn.updates
+
+    def _publish(self) -> None:
+        self._api.publisher.publish(self._dqn.weights(), self._version)
+
+    def _chart(self) -> None:
+        progress, learning = self._ledger.progress(), {"learning_rate": self._learning_rate}
+        if self._recent:
+            learning["loss"] = fmean(update.loss for update in self._recent)
+            learning["mean_q"] = fmean(update.mean_q for update in self._recent)
+        self._charts.add(progress, learning)
+        self._recent, self._charted_at = [], time.monotonic()
+
+        greedy = progress.greedy
+        if len(greedy.returns) == greedy.window:
+            skill = fmean(greedy.clears), fmean(greedy.returns)
+            if progress.best_skill is None or skill > progress.best_skill:
+                self._ledger.note_best(skill)
+                self._save("best")
+
+    def _save(self, kind: Kind) -> None:
+        with self._ledger.lock:
+            progress, log_bytes = self._ledger.progress(), self._episode_log.sync()
+        files = {WEIGHTS: self._dqn.weights()}
+        if kind == "latest":
+            files[TRAINING] = self._dqn.training_state()
+            self._saved_at = time.monotonic()
+        state = State(
+            blueprint=self._blueprint,
+            progress=progress,
+            weights_version=self._version,
+            episode_log_bytes=log_bytes,
+        )
+        self._folder.checkpoints.save(kind, state, files)
+        self._charts.flush()

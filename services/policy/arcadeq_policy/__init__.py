@@ -1,0 +1,1 @@
+"""The policy service: turns frames into actions, for env servers and for outside clients."""

@@ -1,0 +1,117 @@
+"""The replay's shell. It stores a chunk at once, and holds back its acknowledgement to slow the sender."""
+
+import contextlib
+import logging
+from pathlib import Path
+
+import grpc
+from prometheus_client import Counter, Gauge
+
+from arcadeq.blueprint import Blueprint
+from arcadeq.limits import check_limits
+from arcadeq.seeds import Stream, generator
+from arcadeq.service.membership import Membership
+from arcadeq.service.shell import HOST, LATENCY, Shell
+from arcadeq.v1 import replay_pb2, replay_pb2_grpc
+from arcadeq.v1.wire_pb2 import KIND_INSERT, KIND_SAMPLE
+from arcadeq.wire.identity import WireError
+from arcadeq.wire.layouts import PRIORITY, records
+from arcadeq.wire.sockets import Message, Server
+from arcadeq_replay.journal import Journal
+from arcadeq_replay.limiter import Limiter
+from arcadeq_replay.store import Chunk, Store
+
+SIZE = Gauge("arcadeq_replay_size", "Transitions that can be sampled.")
+TRANSITIONS = Counter("arcadeq_replay_transitions", "Transitions inserted, sampled or lost.", ["event"])
+WEIGHTS_VERSION = Gauge("arcadeq_replay_weights_version", "The weights that played the latest chunk.")
+log = logging.getLogger(__name__)
+
+
+class ReplayApi(replay_pb2_grpc.ReplayServicer):
+    def __init__(self) -> None:
+        self.status = replay_pb2.ReplayStatus()
+
+    def GetStatus(
+        self, request: replay_pb2.ReplayStatusRequest, context: grpc.ServicerContext
+    ) -> replay_pb2.ReplayStatus:
+        return self.status
+
+
+class Desk:
+    """Serves inserts and samples as the limiter allows."""
+
+    def __init__(self, blueprint: Blueprint, server: Server, folder: Path | None, api: ReplayApi) -> None:
+        settings = blueprint.settings
+        self._server, self._status = server, api.status
+        self._store, self._limiter = (
+            Store(blueprint, generator(settings.run.seed, Stream.SAMPLING)),
+            Limiter(settings),
+        )
+        self._journal = Journal(folder, settings.replay.capacity) if folder else None
+        # One for each peer, so a repeated request replaces the one that waits.
+        self._acknowledgements: dict[bytes, Message] = {}
+        self._sample_requests: dict[bytes, Message] = {}
+        for chunk in self._journal.read() if self._journal else ():
+            self._store.insert(chunk)
+        self._note_size()
+        log.info("Starting with %d transitions.", self._store.size)
+
+    @property
+    def waiting_for(self) -> str:
+        return "the learner" if self._acknowledgements else "env servers"
+
+    def serve(self, request: Message) -> None:
+        with self._server.refusing(request):
+            if request.header.kind == KIND_INSERT and len(request.buffers) == 2:
+                self._insert(request)
+                self._acknowledgements[request.peer] = request._replace(buffers=[])
+            elif request.header.kind == KIND_SAMPLE and len(request.buffers) == 1:
+                self._store.reprioritize(records(request.buffers[0], PRIORITY))
+                self._sample_requests[request.peer] = request
+            else:
+                raise WireError("A replay takes only inserts and samples.")
+        while self._sample_requests and self._limiter.may_sample(self._store.size):
+            self._sample(self._sample_requests.pop(next(iter(self._sample_requests))))
+        while self._acknowledgements and self._limiter.may_insert(self._store.size):
+            self._server.reply(self._acknowledgements.pop(next(iter(self._acknowledgements))))
+
+    @LATENCY.labels("insert").time()
+    def _insert(self, request: Message) -> None:
+        chunk = Chunk(request.header.lease, request.header.sequence, *request.buffers)
+        if self._store.has(chunk):
+            return
+        stored, lost = self._store.insert(chunk)
+        if self._journal:
+            self._journal.append(chunk)
+        self._limiter.inserted(stored, self._store.size)
+        self._count("inserted", stored)
+        self._count("lost", lost)
+        self._note_size()
+        WEIGHTS_VERSION.set(request.header.weights_version)
+
+    @LATENCY.labels("sample").time()
+    def _sample(self, request: Message) -> None:
+        batch, frames = self._store.sample()
+        self._server.reply(request, batch.tobytes(), frames)
+        self._limiter.sampled()
+        self._count("sampled", len(batch))
+
+    def _count(self, event: str, transitions: int) -> None:
+        TRANSITIONS.labels(event).inc(transitions)
+        setattr(self._status, event, getattr(self._status, event) + transitions)
+
+    def _note_size(self) -> None:
+        self._status.size = self._store.size
+        SIZE.set(self._store.size)
+
+
+def run(shell: Shell, learner_address: str, folder: Path | None) -> None:
+    api = ReplayApi()
+    with shell.serving(replay_pb2.DESCRIPTOR, replay_pb2_grpc.add_ReplayServicer_to_server, api):
+        blueprint = Membership(shell, learner_address).blueprint
+        check_limits(blueprint)
+        with contextlib.closing(Server(shell.identity, HOST)) as server:
+            desk = Desk(blueprint, server, folder, api)
+            shell.ready(server.address)
+            while True:
+                desk.serve(shell.waits.until(desk.waiting_for, server.receive))

@@ -1,0 +1,3 @@
+from arcadeq.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The Q-network, and the hardware that it runs on."""

@@ -1,0 +1,32 @@
+"""Choosing the device and the precision."""
+
+from dataclasses import dataclass
+
+import torch
+
+from arcadeq.errors import ArcadeqError
+from arcadeq.settings.schema import ComputeSettings
+
+_BF16_INSTRUCTIONS = ("avx512_bf16", "amx_bf16")
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    bf16: bool
+
+    def __str__(self) -> str:
+        return f"{self.device.type} in {'bf16' if self.bf16 else 'fp32'}"
+
+
+def choose_hardware(settings: ComputeSettings) -> Hardware:
+    cuda = settings.device != "cpu" and torch.cuda.is_available()
+    if settings.device == "cuda" and not cuda:
+        raise ArcadeqError("compute.device is cuda, but torch finds no CUDA device.")
+    # Emulated bf16 is far slower than fp32, so ask for the real instructions.
+    if cuda:
+        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        has_bf16 = any(torch.cpu.get_capabilities().get(name) for name in _BF16_INSTRUCTIONS)
+    bf16 = has_bf16 if settings.precision == "auto" else settings.precision == "bf16"
+    return Hardware(torch.device("cuda" if cuda else "cpu"), bf16)

@@ -1,0 +1,64 @@
+"""The Q-network: a torso, a hidden layer that also sees the previous action, and a head."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import nn
+
+from arcadeq.agent.hardware import Hardware
+from arcadeq.agent.torsos import TORSOS
+from arcadeq.blueprint import Blueprint
+from arcadeq.games.game import Pixels
+from arcadeq.games.observations import NO_ACTION
+
+
+class Inputs(NamedTuple):
+    pixels: torch.Tensor
+    previous_actions: torch.Tensor
+
+
+class QNetwork(nn.Module):
+    def __init__(self, blueprint: Blueprint, hardware: Hardware) -> None:
+        super().__init__()
+        self._settings, self._hardware = blueprint.settings.agent, hardware
+        actions = len(blueprint.game.actions)
+        self.torso = TORSOS[self._settings.network](self._settings.frame_stack)
+        blank = torch.zeros((1, *blueprint.stack_shape), dtype=torch.uint8)
+        features, units = self.torso(self.torso.prepare(blank, 0).float()).numel(), self.torso.hidden_units
+        self.feature_norm = nn.LayerNorm(features)
+        self.hidden = nn.Linear(features, units)
+        # A jump needs A to be released first, and no pixel shows that it is held.
+        self.previous_action = nn.Embedding(actions + 1, units) if self._settings.previous_action else None
+        self.hidden_norm = nn.LayerNorm(units)
+        self.head = nn.Linear(units, actions + self._settings.dueling)
+        with torch.no_grad():
+            self.head.weight *= 0.1
+            self.head.bias.zero_()
+            if self.previous_action:
+                self.previous_action.weight *= 0.1
+        self.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def prepare(self, stacks: Pixels, previous_actions: NDArray[np.int32]) -> Inputs:
+        device = self._hardware.device
+        pixels = self.torso.prepare(torch.from_numpy(stacks).to(device), self._settings.background_gray)
+        return Inputs(
+            pixels if self._hardware.bf16 else pixels.float(),
+            torch.from_numpy(previous_actions - NO_ACTION).to(device),
+        )
+
+    def forward(self, inputs: Inputs) -> torch.Tensor:
+        """Q-values, (batch, actions)."""
+        with torch.autocast(self._hardware.device.type, torch.bfloat16, enabled=self._hardware.bf16):
+            features = self.torso(inputs.pixels).permute(0, 2, 3, 1).flatten(1)
+            hidden = self.hidden(self.feature_norm(features))
+        # From here on in fp32: bf16 is too coarse for the gaps between Q-values.
+        hidden = hidden.float()
+        if self.previous_action:
+            hidden = hidden + self.previous_action(inputs.previous_actions)
+        output: torch.Tensor = self.head(self.hidden_norm(hidden).relu())
+        if not self._settings.dueling:
+            return output
+        value, advantages = output[:, :1], output[:, 1:]
+        return value + advantages - advantages.mean(1, keepdim=True)

@@ -1,0 +1,30 @@
+"""Loading a trained agent for `eval`, `play` and `serve`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from arcadeq.blueprint import Blueprint
+from arcadeq.runs.checkpoints import WEIGHTS, Kind
+from arcadeq.runs.folder import RunFolder
+from arcadeq.settings.resolve import Values, for_evaluation
+
+if TYPE_CHECKING:
+    from arcadeq_policy.agent import Agent
+
+
+def load_agent(run: Path, kind: Kind, changes: Values) -> "Agent":
+    checkpoint = RunFolder(run).checkpoint(kind)
+    trained = checkpoint.state.blueprint
+    settings = for_evaluation(trained.settings, changes)
+
+    import torch  # only now, so that bad input is refused at once
+
+    from arcadeq_policy.agent import Agent
+
+    torch.set_num_threads(1)  # sums then add up in one order, and a seed repeats exactly
+    game = trained.game.model_copy(
+        update={"name": settings.game.name, "frame_skip": settings.game.frame_skip}
+    )
+    agent = Agent(Blueprint(settings=settings, game=game))
+    agent.load(checkpoint.files[WEIGHTS], checkpoint.state.weights_version)
+    return agent

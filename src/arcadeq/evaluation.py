@@ -1,0 +1,87 @@
+"""The evaluation protocol: greedy episodes from the game's start, on seeds that training never uses."""
+
+import hashlib
+import math
+import statistics
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arcadeq.blueprint import Blueprint
+from arcadeq.games.catalog import open_game
+from arcadeq.games.game import Ending, Pixels
+from arcadeq.games.lanes import Lanes
+from arcadeq.seeds import EpisodeSeeds, Stream
+
+QFunction: TypeAlias = Callable[[Pixels, NDArray[np.int32]], NDArray[np.float32]]
+
+MAX_LANES = 50
+Z_95 = statistics.NormalDist().inv_cdf(0.975)
+
+
+def evaluate(
+    blueprint: Blueprint, q_values: QFunction, episodes: int, seed: int, traces: bool
+) -> dict[str, Any]:
+    """Play, and return the report that `arcadeq eval --json` prints."""
+    lanes = Lanes(blueprint, [open_game(blueprint.settings.game) for _ in range(min(episodes, MAX_LANES))])
+    seeds, results = EpisodeSeeds(seed, Stream.EVALUATION), []
+    playing: dict[int, tuple[dict[str, Any], Any]] = {}
+    trajectories = set()
+
+    def start(lane: int) -> None:
+        results.append({"seed": next(seeds)})
+        playing[lane] = results[-1], hashlib.blake2b()
+        lanes.start(lane, results[-1]["seed"])
+
+    for lane in range(len(lanes.games)):
+        start(lane)
+    while active := list(playing):
+        seen = lanes.observations
+        actions = q_values(seen.stacks[active], seen.previous_actions[active]).argmax(1)
+        for lane, action in zip(active, actions.tolist(), strict=True):
+            result, trajectory = playing[lane]
+            _, ending = lanes.step(lane, action)
+            trajectory.update(lanes.frame.data)
+            if ending:
+                result |= describe_episode(lanes, lane, ending)
+                if traces and (buttons := lanes.games[lane].trace()) is not None:
+                    result["buttons"] = buttons
+                trajectories.add(trajectory.digest())
+                del playing[lane]
+                if len(results) < episodes:
+                    start(lane)
+
+    returns, clears = [result["return"] for result in results], sum(result["cleared"] for result in results)
+    return {
+        "game": blueprint.game.name,
+        "seed": seed,
+        "mean_return": statistics.fmean(returns),
+        "mean_return_interval": mean_interval(returns),
+        "clear_rate": clears / episodes,
+        "clear_rate_interval": wilson_interval(clears, episodes),
+        "mean_score": statistics.fmean(result["score"] for result in results),
+        "distinct_trajectories": len(trajectories),
+        "episodes": results,
+    }
+
+
+def describe_episode(lanes: Lanes, lane: int, ending: Ending) -> dict[str, Any]:
+    outcome = {"return": round(lanes.returns[lane], 6), "steps": lanes.steps[lane], "cleared": ending.cleared}
+    return outcome | {"ending": ending.value} | lanes.games[lane].facts()
+
+
+def mean_interval(values: list[float]) -> tuple[float, float] | None:
+    """The normal 95% interval of a mean. One value has none."""
+    if len(values) < 2:
+        return None
+    mean, margin = statistics.fmean(values), Z_95 * statistics.stdev(values) / math.sqrt(len(values))
+    return mean - margin, mean + margin
+
+
+def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
+    """The 95% interval of a rate. Unlike the normal one, it is not empty at 0% and 100%."""
+    centre = (successes + Z_95**2 / 2) / (trials + Z_95**2)
+    margin = Z_95 / (trials + Z_95**2) * math.sqrt(successes * (trials - successes) / trials + Z_95**2 / 4)
+    return max(0.0, centre - margin), min(1.0, centre + margin)

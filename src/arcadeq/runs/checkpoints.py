@@ -1,0 +1,90 @@
+"""Checkpoints: folders of safetensors and JSON that appear whole or not at all."""
+
+import hashlib
+import logging
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from arcadeq.blueprint import Blueprint
+from arcadeq.errors import ArcadeqError
+from arcadeq.runs.files import write_durably
+from arcadeq.runs.progress import Progress
+
+Kind = Literal["latest", "best"]
+KEPT: dict[Kind, int] = {"latest": 2, "best": 1}
+WEIGHTS, TRAINING, STATE = "weights.safetensors", "training.safetensors", "state.json"
+
+log = logging.getLogger(__name__)
+
+
+class State(BaseModel):
+    blueprint: Blueprint
+    progress: Progress
+    weights_version: int
+    episode_log_bytes: int
+    """How much of the episode log these counters cover."""
+    sha256: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    state: State
+    files: dict[str, bytes]
+
+
+class Checkpoints:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def save(self, kind: Kind, state: State, files: dict[str, bytes]) -> None:
+        draft, earlier = self._folder / ".draft", self._list(kind)
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(parents=True)
+        state = state.model_copy(update={"sha256": {name: _digest(data) for name, data in files.items()}})
+        for name, data in (files | {STATE: state.model_dump_json(indent=1).encode()}).items():
+            write_durably(draft / name, data)
+        number = int(earlier[0].name.removeprefix(f"{kind}-")) + 1 if earlier else 1
+        draft.rename(self._folder / f"{kind}-{number:08}")
+        for outdated in earlier[KEPT[kind] - 1 :]:
+            shutil.rmtree(outdated)
+
+    def load(self, kind: Kind) -> Checkpoint | None:
+        """The newest one that is whole, or None if none was ever saved."""
+        faults: list[str] = []
+        for path in self._list(kind):
+            try:
+                checkpoint = _read(path)
+            except ArcadeqError as error:
+                faults.append(f"The checkpoint {path} is damaged: {error}.")
+                continue
+            for fault in faults:
+                log.warning("%s Using %s instead.", fault, path.name)
+            return checkpoint
+        if faults:
+            raise ArcadeqError(f"{faults[0]} No earlier one is whole.")
+        return None
+
+    def _list(self, kind: Kind) -> list[Path]:
+        return sorted(self._folder.glob(f"{kind}-{'[0-9]' * 8}"), reverse=True)
+
+
+def _read(path: Path) -> Checkpoint:
+    try:
+        state = State.model_validate_json((path / STATE).read_bytes())
+        files = {name: (path / name).read_bytes() for name in (WEIGHTS, TRAINING) if name in state.sha256}
+    except OSError as error:
+        raise ArcadeqError(f"cannot read {Path(error.filename).name} ({error.strerror})") from None
+    except ValidationError:
+        raise ArcadeqError(f"{STATE} is not valid") from None
+    for name, data in files.items():
+        if _digest(data) != state.sha256[name]:
+            raise ArcadeqError(f"{name} does not match its checksum")
+    return Checkpoint(state, files)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

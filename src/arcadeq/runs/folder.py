@@ -1,0 +1,103 @@
+"""Creating, opening and locking a run's folder."""
+
+import contextlib
+import fcntl
+import json
+import uuid
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+import tomli_w
+from pydantic import BaseModel
+
+from arcadeq.errors import ArcadeqError
+from arcadeq.runs.checkpoints import Checkpoint, Checkpoints, Kind
+from arcadeq.runs.files import replace
+from arcadeq.runs.versions import current_versions
+from arcadeq.settings.resolve import read_file, validate
+from arcadeq.settings.schema import Settings
+
+FORMAT = 1
+
+
+class Start(BaseModel):
+    """One start of the learner."""
+
+    time: datetime
+    versions: dict[str, str]
+
+
+class Manifest(BaseModel):
+    format: int
+    id: str
+    starts: list[Start]
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.checkpoints = Checkpoints(path / "checkpoints")
+        self.episode_log, self.tensorboard = path / "episodes.csv", path / "tensorboard"
+        self.replay, self.logs = path / "replay", path / "logs"
+        self.learner_address = path / "learner.address"
+        self._manifest, self._settings, self._lock = path / "run.json", path / "settings.toml", path / ".lock"
+
+    def is_new(self) -> bool:
+        """Whether a run could be created here. Hidden files, such as a lock or a draft, do not count."""
+        return not self.path.exists() or (self.path.is_dir() and not any(self.path.glob("[!.]*")))
+
+    def manifest(self) -> Manifest:
+        if not self.path.exists():
+            raise ArcadeqError(f"There is no run at {self.path}.")
+        if not self._manifest.is_file():
+            raise ArcadeqError(f"{self.path} is not a run: it has no {self._manifest.name}.")
+        try:
+            document = json.loads(self._manifest.read_bytes())
+            if document["format"] > FORMAT:
+                raise ArcadeqError(
+                    f"{self.path} has format {document['format']}, and this arcadeq reads up to {FORMAT}. Upgrade it."
+                )
+            return Manifest.model_validate(document)
+        except (ValueError, KeyError, TypeError):
+            raise ArcadeqError(f"{self._manifest} is damaged.") from None
+
+    def settings(self) -> Settings:
+        self.manifest()
+        values = read_file(self._settings)
+        try:
+            return validate(values)
+        except ArcadeqError as error:
+            raise ArcadeqError(f"In {self._settings}: {error}") from None
+
+    def checkpoint(self, kind: Kind) -> Checkpoint:
+        self.manifest()
+        if checkpoint := self.checkpoints.load(kind):
+            return checkpoint
+        raise ArcadeqError(f"{self.path} has no {kind} checkpoint yet.")
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[int]:
+        """Keep other trainers out, for as long as any process holds the file descriptor given."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with self._lock.open("w") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise ArcadeqError(f"{self.path} is in use: another arcadeq is training it.") from None
+            self.learner_address.unlink(missing_ok=True)  # a crash leaves it behind
+            yield file.fileno()
+
+    def store_settings(self, settings: Settings) -> None:
+        """Create the run, or change how it goes on."""
+        if self.is_new():
+            replace(
+                self._manifest, Manifest(format=FORMAT, id=uuid.uuid4().hex[:12], starts=[]).model_dump_json()
+            )
+        replace(self._settings, tomli_w.dumps(settings.model_dump()))
+
+    def record_start(self) -> Manifest:
+        manifest = self.manifest()
+        manifest.starts.append(Start(time=datetime.now(UTC), versions=current_versions()))
+        replace(self._manifest, manifest.model_dump_json(indent=1))
+        return manifest

@@ -1,0 +1,48 @@
+"""How far a run has come."""
+
+from statistics import fmean
+
+from pydantic import BaseModel, Field
+
+from arcadeq.settings.schema import RunSettings
+
+
+class Recent(BaseModel):
+    """The latest episodes of one kind."""
+
+    window: int
+    returns: list[float] = Field(default_factory=list)
+    clears: list[bool] = Field(default_factory=list)
+
+    def add(self, game_return: float, cleared: bool) -> None:
+        self.returns = [*self.returns, game_return][-self.window :]
+        self.clears = [*self.clears, cleared][-self.window :]
+
+    @property
+    def mean_return(self) -> float | None:
+        return fmean(self.returns) if self.returns else None
+
+    @property
+    def clear_rate(self) -> float | None:
+        return fmean(self.clears) if self.clears else None
+
+
+class Progress(BaseModel):
+    steps: int = 0
+    updates: int = 0
+    episodes: int = 0
+    """Training episodes from the game's start. Those from snapshots do not count."""
+    seconds: float = 0
+    training: Recent = Recent(window=100)
+    greedy: Recent = Recent(window=20)
+    best_skill: tuple[float, float] | None = None
+    """The greedy clear rate and return at the best checkpoint."""
+
+    def budget_spent(self, budget: RunSettings) -> float:
+        """From 0 to 1, for whichever budget is nearest."""
+        used = (
+            (self.steps, budget.steps),
+            (self.seconds / 60, budget.minutes),
+            (self.episodes, budget.episodes),
+        )
+        return min(1.0, max((amount / limit for amount, limit in used if limit), default=0.0))

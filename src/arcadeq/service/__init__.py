@@ -1,0 +1,1 @@
+"""What the four services share: start-up, health, metrics, waiting and shutdown."""

@@ -1,0 +1,44 @@
+"""How the other services join the learner's run, and find each other."""
+
+import time
+
+import grpc
+
+from arcadeq.blueprint import Blueprint
+from arcadeq.channel import open_channel
+from arcadeq.errors import ArcadeqError
+from arcadeq.service.shell import Shell
+from arcadeq.v1.learner_pb2 import Welcome
+from arcadeq.v1.learner_pb2_grpc import LearnerStub
+
+CALL_SECONDS = 5.0
+CHECK_IN_SECONDS = 1.0
+EAGER_SECONDS = 10.0
+"""For this long after joining, a service checks in ten times as often, so that a run starts promptly."""
+
+
+class Membership:
+    def __init__(self, shell: Shell, learner_address: str) -> None:
+        """Wait for the learner, join its run, and keep checking in."""
+        self._shell, self.learner = shell, LearnerStub(open_channel(learner_address))
+        self.welcome = shell.waits.until("the learner", self._check_in)
+        self.blueprint = Blueprint.model_validate_json(self.welcome.blueprint_json)
+        shell.identity.run_id, shell.identity.game = self.welcome.identity.run_id, self.welcome.identity.game
+        shell.waits.in_background(self._stay)
+
+    def _check_in(self, pause: float) -> Welcome | None:
+        try:
+            welcome: Welcome = self.learner.CheckIn(self._shell.member(), timeout=CALL_SECONDS)
+        except grpc.RpcError as error:
+            if error.code() == grpc.StatusCode.FAILED_PRECONDITION:
+                raise ArcadeqError(f"The learner refused this service: {error.details()}") from None
+            self._shell.waits.pause(pause)
+            return None
+        return welcome
+
+    def _stay(self) -> None:
+        eager_until = time.monotonic() + EAGER_SECONDS
+        while not self._shell.waits.stop.wait(
+            CHECK_IN_SECONDS / (10 if time.monotonic() < eager_until else 1)
+        ):
+            self.welcome = self._check_in(0) or self.welcome

@@ -1,0 +1,1 @@
+"""Frames and transitions between services, on ZeroMQ. Nothing here is pickled."""
