@@ -78,9 +78,7 @@ class Episode:
                 self._decisions.cancel()  # or the late answer would pass for the next frame's
                 raise
         buttons = decision.buttons if decision.HasField("buttons") else None
-        return Action(
-            decision.action, buttons, decision.repeat, tuple(decision.q_values), decision.model_version
-        )
+        return Action(decision.action, buttons, decision.repeat, tuple(decision.q_values), decision.model_version)
 
     def close(self) -> None:
         self._screens.put(None)
@@ -95,6 +93,4 @@ def _explained(client: PolicyClient) -> Iterator[None]:
     except TimeoutError:
         raise ArcadeqError(f"The policy at {client.address} gave no answer in {client.timeout} s.") from None
     except grpc.RpcError as error:
-        raise ArcadeqError(
-            f"The policy at {client.address}: {error.code().name}: {error.details()}"
-        ) from error
+        raise ArcadeqError(f"The policy at {client.address}: {error.code().name}: {error.details()}") from error

@@ -21,12 +21,11 @@ MAX_LANES = 50
 Z_95 = statistics.NormalDist().inv_cdf(0.975)
 
 
-def evaluate(
-    blueprint: Blueprint, q_values: QFunction, episodes: int, seed: int, traces: bool
-) -> dict[str, Any]:
+def evaluate(blueprint: Blueprint, q_values: QFunction, episodes: int, seed: int, traces: bool) -> dict[str, Any]:
     """Play, and return the report that `arcadeq eval --json` prints."""
     lanes = Lanes(blueprint, [open_game(blueprint.settings.game) for _ in range(min(episodes, MAX_LANES))])
-    seeds, results = EpisodeSeeds(seed, Stream.EVALUATION), []
+    seeds = EpisodeSeeds(seed, Stream.EVALUATION)
+    results: list[dict[str, Any]] = []
     playing: dict[int, tuple[dict[str, Any], Any]] = {}
     trajectories = set()
 

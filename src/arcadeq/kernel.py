@@ -12,6 +12,9 @@ import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+int64: Callable[[Any], int] = numba.int64
+"""Inside kernels: widens a byte, whose arithmetic would be unsigned, and stops a literal from being a type."""
+
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk.

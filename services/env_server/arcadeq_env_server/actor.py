@@ -53,9 +53,7 @@ class Actor:
                 self._starts.visit(lane, self._lanes.games[lane])
             else:
                 self._record(lane, TERMINAL if ending.terminal else TRUNCATED, action, reward)
-                self._finish(
-                    lane, ending, Episode(epsilon=epsilons[lane], from_snapshot=self._from_snapshot[lane])
-                )
+                self._finish(lane, ending, Episode(epsilon=epsilons[lane], from_snapshot=self._from_snapshot[lane]))
                 self._start_training(lane)
         for lane in range(self.training_lanes, len(greedy_actions)):
             _, ending = self._lanes.step(lane, int(greedy_actions[lane]))

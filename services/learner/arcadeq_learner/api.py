@@ -53,9 +53,7 @@ class LearnerApi(learner_pb2_grpc.LearnerServicer):
             context.abort(grpc.StatusCode.NOT_FOUND, f"Lease {request.lease} has expired.")
         return self._with_weights(orders)
 
-    def WatchWeights(
-        self, request: WatchWeightsRequest, context: grpc.ServicerContext
-    ) -> Iterator[WeightsPiece]:
+    def WatchWeights(self, request: WatchWeightsRequest, context: grpc.ServicerContext) -> Iterator[WeightsPiece]:
         return self.publisher.watch(context.is_active)
 
     def GetStatus(self, request: LearnerStatusRequest, context: grpc.ServicerContext) -> LearnerStatus:

@@ -37,10 +37,7 @@ class Update(NamedTuple):
 
 class DQN:
     def __init__(self, blueprint: Blueprint) -> None:
-        self._settings, self.hardware = (
-            blueprint.settings.learner,
-            choose_hardware(blueprint.settings.compute),
-        )
+        self._settings, self.hardware = (blueprint.settings.learner, choose_hardware(blueprint.settings.compute))
         torch.manual_seed(blueprint.settings.run.seed)
         self.online = QNetwork(blueprint, self.hardware)
         self.target = copy.deepcopy(self.online).requires_grad_(False)
@@ -53,9 +50,7 @@ class DQN:
         settings = self._settings
         last_q = self.target(batch.last_state)
         last_action = (self.online(batch.last_state) if settings.double_q else last_q).argmax(1, keepdim=True)
-        targets: torch.Tensor = settings.reward_scale * batch.reward + batch.discount * last_q.gather(
-            1, last_action
-        )
+        targets: torch.Tensor = settings.reward_scale * batch.reward + batch.discount * last_q.gather(1, last_action)
         if settings.advantage_learning:
             q = self.target(batch.state)
             targets += settings.advantage_learning * (q.gather(1, batch.action) - q.amax(1, keepdim=True))
@@ -102,9 +97,7 @@ class DQN:
         """The target network, and Adam's state by parameter name."""
         tensors = {f"target/{name}": tensor for name, tensor in self.target.state_dict().items()}
         for name, parameter in self.online.named_parameters():
-            tensors |= {
-                f"{key}/{name}": value for key, value in self._optimizer.state.get(parameter, {}).items()
-            }
+            tensors |= {f"{key}/{name}": value for key, value in self._optimizer.state.get(parameter, {}).items()}
         return _serialize(tensors)
 
     def restore(self, weights: bytes, training_state: bytes, updates: int) -> None:

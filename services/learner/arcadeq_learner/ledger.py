@@ -31,12 +31,7 @@ class Ledger:
         started_at: float,
         on_episode: Callable[[Episode, Progress], None],
     ) -> None:
-        self._settings, self._progress, self._roster, self._on_episode = (
-            settings,
-            progress,
-            roster,
-            on_episode,
-        )
+        self._settings, self._progress, self._roster, self._on_episode = (settings, progress, roster, on_episode)
         self._leases: dict[int, _Lease] = {}
         self._next_lease = first_lease
         # A monotonic clock, so that neither a change of time nor a laptop's sleep spends the budget.

@@ -43,16 +43,8 @@ class EpisodeLog:
         self._rows.writerow(
             (
                 *(progress.episodes, progress.steps, f"{progress.seconds:.2f}"),
-                *(
-                    "greedy" if episode.greedy else "training",
-                    "snapshot" if episode.from_snapshot else "true",
-                ),
-                *(
-                    f"{episode.epsilon:.4g}",
-                    f"{episode.game_return:.10g}",
-                    f"{episode.score:.10g}",
-                    episode.steps,
-                ),
+                *("greedy" if episode.greedy else "training", "snapshot" if episode.from_snapshot else "true"),
+                *(f"{episode.epsilon:.4g}", f"{episode.game_return:.10g}", f"{episode.score:.10g}", episode.steps),
                 *(int(episode.cleared), episode.ending, episode.x_pos if episode.HasField("x_pos") else ""),
             )
         )

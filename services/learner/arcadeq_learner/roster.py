@@ -33,8 +33,4 @@ class Roster:
         """The policy or replay that an env server should use, or "". Env servers are dealt out in turn."""
         addresses = self.data_addresses(role)
         servers = [name for name, member in self.members().items() if member.role == "env-server"]
-        return (
-            addresses[servers.index(env_server) % len(addresses)]
-            if addresses and env_server in servers
-            else ""
-        )
+        return addresses[servers.index(env_server) % len(addresses)] if addresses and env_server in servers else ""

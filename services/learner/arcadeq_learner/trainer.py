@@ -40,9 +40,7 @@ class Trainer:
         self._charted_at = self._saved_at = time.monotonic()
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        self._dqn.restore(
-            checkpoint.files[WEIGHTS], checkpoint.files[TRAINING], checkpoint.state.progress.updates
-        )
+        self._dqn.restore(checkpoint.files[WEIGHTS], checkpoint.files[TRAINING], checkpoint.state.progress.updates)
 
     def run(self) -> None:
         log.info("Learning on %s.", self._dqn.hardware)
@@ -50,11 +48,7 @@ class Trainer:
         self._shell.ready()
         waits, roster = self._shell.waits, self._api.roster
         feed = Feed(
-            self._blueprint,
-            self._shell.identity,
-            lambda: roster.data_addresses("replay"),
-            self._dqn.prepare,
-            waits,
+            self._blueprint, self._shell.identity, lambda: roster.data_addresses("replay"), self._dqn.prepare, waits
         )
         with contextlib.closing(feed), contextlib.closing(self._charts):
             with contextlib.suppress(Stopped):
@@ -120,10 +114,7 @@ class Trainer:
             files[TRAINING] = self._dqn.training_state()
             self._saved_at = time.monotonic()
         state = State(
-            blueprint=self._blueprint,
-            progress=progress,
-            weights_version=self._version,
-            episode_log_bytes=log_bytes,
+            blueprint=self._blueprint, progress=progress, weights_version=self._version, episode_log_bytes=log_bytes
         )
         self._folder.checkpoints.save(kind, state, files)
         self._charts.flush()

@@ -27,9 +27,7 @@ class Agent:
             self._network.load_state_dict(tensors)
             self.version = version
 
-    def q_values(
-        self, stacks: Pixels, previous_actions: NDArray[np.int32]
-    ) -> tuple[NDArray[np.float32], int]:
+    def q_values(self, stacks: Pixels, previous_actions: NDArray[np.int32]) -> tuple[NDArray[np.float32], int]:
         """The Q-values (batch, actions), and the version of the weights that gave them."""
         with self._lock, torch.inference_mode():
             return self._network(self._network.prepare(stacks, previous_actions)).cpu().numpy(), self.version

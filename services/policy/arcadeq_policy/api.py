@@ -25,11 +25,7 @@ class PolicyApi(policy_pb2_grpc.PolicyServicer):
         game = agent.blueprint.game
         height, width = game.screen_shape
         return Model(
-            game=game.name,
-            actions=game.actions,
-            screen_height=height,
-            screen_width=width,
-            version=agent.version,
+            game=game.name, actions=game.actions, screen_height=height, screen_width=width, version=agent.version
         )
 
     def Play(self, request_iterator: Iterator[Screen], context: grpc.ServicerContext) -> Iterator[Decision]:

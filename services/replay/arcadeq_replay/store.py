@@ -75,9 +75,7 @@ class Store:
         stacks = np.empty((2, count, self._settings.agent.frame_stack), np.int64)
         fractions = (np.arange(count) + self._random.random(count)) / count
         ring.sample(self._ring, self._tree, fractions, learner.n_step, learner.discount, batch, stacks)
-        batch["weight"] = (
-            batch["weight"].min() / batch["weight"]
-        ) ** self._settings.replay.importance_exponent
+        batch["weight"] = (batch["weight"].min() / batch["weight"]) ** self._settings.replay.importance_exponent
         return batch, frames.join(self._frames[stacks.ravel()].tolist())
 
     def reprioritize(self, errors: NDArray[Any]) -> None:
@@ -85,9 +83,7 @@ class Store:
         if not np.isfinite(errors["error"]).all():
             raise WireError("A TD error is not finite.")
         if self._settings.replay.prioritized and len(errors):
-            priorities = (
-                np.abs(errors["error"], dtype=float) + MIN_ERROR
-            ) ** self._settings.replay.priority_exponent
+            priorities = (np.abs(errors["error"], dtype=float) + MIN_ERROR) ** self._settings.replay.priority_exponent
             ring.reprioritize(self._tree, self._next_key, errors["key"].copy(), priorities)
             self._top_priority = max(self._top_priority, float(priorities.max()))
 
@@ -105,9 +101,7 @@ class Store:
 
     def _continue_lease(self, chunk: Chunk) -> NDArray[np.int64]:
         sender = self._senders.pop(chunk.lease, None)
-        if (
-            sender is None or chunk.sequence != sender.sequence + 1
-        ):  # after a gap, no lane joins what came before
+        if sender is None or chunk.sequence != sender.sequence + 1:  # after a gap, no lane joins what came before
             sender = _Sender(0, np.full(MAX_LANES, ring.NONE, np.int64))
         sender.sequence = chunk.sequence
         self._senders[chunk.lease] = sender

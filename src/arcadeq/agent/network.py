@@ -44,8 +44,7 @@ class QNetwork(nn.Module):
         device = self._hardware.device
         pixels = self.torso.prepare(torch.from_numpy(stacks).to(device), self._settings.background_gray)
         return Inputs(
-            pixels if self._hardware.bf16 else pixels.float(),
-            torch.from_numpy(previous_actions - NO_ACTION).to(device),
+            pixels if self._hardware.bf16 else pixels.float(), torch.from_numpy(previous_actions - NO_ACTION).to(device)
         )
 
     def forward(self, inputs: Inputs) -> torch.Tensor:

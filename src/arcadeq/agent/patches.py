@@ -35,18 +35,12 @@ def to_patches(stacks: torch.Tensor, background: int) -> torch.Tensor:
 
 
 def to_patches_in_torch(stacks: torch.Tensor, background: int) -> torch.Tensor:
-    return centred(
-        torch.nn.functional.pixel_unshuffle(stacks, SIDE).permute(0, 2, 3, 1).contiguous(), background
-    )
+    return centred(torch.nn.functional.pixel_unshuffle(stacks, SIDE).permute(0, 2, 3, 1).contiguous(), background)
 
 
 @kernel
 def _fill_patches(
-    strips: NDArray[np.uint32],
-    background: int,
-    band: NDArray[np.uint32],
-    pixels: Pixels,
-    bits: NDArray[np.int16],
+    strips: NDArray[np.uint32], background: int, band: NDArray[np.uint32], pixels: Pixels, bits: NDArray[np.int16]
 ) -> None:
     """A strip is four pixels side by side. `band` and `pixels` are one scratch row of patches."""
     batch, frames, across = strips.shape[:3]

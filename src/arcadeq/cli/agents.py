@@ -22,9 +22,7 @@ def load_agent(run: Path, kind: Kind, changes: Values) -> "Agent":
     from arcadeq_policy.agent import Agent
 
     torch.set_num_threads(1)  # sums then add up in one order, and a seed repeats exactly
-    game = trained.game.model_copy(
-        update={"name": settings.game.name, "frame_skip": settings.game.frame_skip}
-    )
+    game = trained.game.model_copy(update={"name": settings.game.name, "frame_skip": settings.game.frame_skip})
     agent = Agent(Blueprint(settings=settings, game=game))
     agent.load(checkpoint.files[WEIGHTS], checkpoint.state.weights_version)
     return agent

@@ -36,12 +36,9 @@ Run = Annotated[Path, Argument(help="A run's folder.")]
 Preset = Annotated[str | None, Option(metavar="NAME", help="A bundle of settings: default or nature.")]
 Config = Annotated[Path | None, Option(metavar="FILE", help="Settings in TOML.")]
 Assignments = Annotated[
-    list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="One setting. `arcadeq settings GAME` lists them."),
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="One setting. `arcadeq settings GAME` lists them.")
 ]
-Rom = Annotated[
-    Path | None, Option(metavar="FILE", help="Mario's ROM, if gym-super-mario-bros is not installed.")
-]
+Rom = Annotated[Path | None, Option(metavar="FILE", help="Mario's ROM, if gym-super-mario-bros is not installed.")]
 Checkpoint = Annotated[Which, Option(help="The newest weights, or those that did best in the greedy lanes.")]
 EvaluationSeed = Annotated[int, Option(min=0, help="The same seed plays the same episodes.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -60,21 +57,11 @@ def _given(values: Values) -> Values:
 @app.command()
 def train(
     game: Game,
-    run: Annotated[
-        Path | None, Option(metavar="DIR", help="The run's folder. One that exists resumes.")
-    ] = None,
-    minutes: Annotated[
-        str | None, Option(metavar="M", help="Stop when the whole run has taken this long.")
-    ] = None,
-    steps: Annotated[
-        str | None, Option(metavar="N", help="Stop at this many steps in the whole run.")
-    ] = None,
-    episodes: Annotated[
-        str | None, Option(metavar="N", help="Stop at this many episodes in the whole run.")
-    ] = None,
-    seed: Annotated[
-        str | None, Option(metavar="S", help="Fixes the first weights and the random streams.")
-    ] = None,
+    run: Annotated[Path | None, Option(metavar="DIR", help="The run's folder. One that exists resumes.")] = None,
+    minutes: Annotated[str | None, Option(metavar="M", help="Stop when the whole run has taken this long.")] = None,
+    steps: Annotated[str | None, Option(metavar="N", help="Stop at this many steps in the whole run.")] = None,
+    episodes: Annotated[str | None, Option(metavar="N", help="Stop at this many episodes in the whole run.")] = None,
+    seed: Annotated[str | None, Option(metavar="S", help="Fixes the first weights and the random streams.")] = None,
     preset: Preset = None,
     config: Config = None,
     assignments: Assignments = None,
@@ -84,11 +71,7 @@ def train(
     from arcadeq.cli.train import train
 
     budgets = _given({"run.minutes": minutes, "run.steps": steps, "run.episodes": episodes})
-    train(
-        game,
-        run,
-        gather(preset, config, assignments or ()) | budgets | _given({"run.seed": seed, "game.rom": rom}),
-    )
+    train(game, run, gather(preset, config, assignments or ()) | budgets | _given({"run.seed": seed, "game.rom": rom}))
 
 
 @app.command("eval")
@@ -107,9 +90,7 @@ def evaluate(
     from arcadeq.cli.summaries import describe_evaluation
     from arcadeq.evaluation import evaluate
 
-    agent = load_agent(
-        run, checkpoint.value, parse_assignments(assignments or ()) | _given({"game.rom": rom})
-    )
+    agent = load_agent(run, checkpoint.value, parse_assignments(assignments or ()) | _given({"game.rom": rom}))
     report = evaluate(agent.blueprint, lambda *seen: agent.q_values(*seen)[0], episodes, seed, traces)
     print(json.dumps(report) if as_json or traces else describe_evaluation(report))
 
@@ -117,9 +98,7 @@ def evaluate(
 @app.command()
 def play(
     run: Run,
-    record: Annotated[
-        Path | None, Option(metavar="FILE", help="Write an .mp4 or .gif, with no window.")
-    ] = None,
+    record: Annotated[Path | None, Option(metavar="FILE", help="Write an .mp4 or .gif, with no window.")] = None,
     episodes: Annotated[int, Option(min=1)] = 1,
     seed: EvaluationSeed = 0,
     checkpoint: Checkpoint = Which.LATEST,
@@ -133,17 +112,13 @@ def play(
     from arcadeq.viewer.show import show
 
     output = Recording(record) if record else Window()
-    agent = load_agent(
-        run, checkpoint.value, parse_assignments(assignments or ()) | _given({"game.rom": rom})
-    )
+    agent = load_agent(run, checkpoint.value, parse_assignments(assignments or ()) | _given({"game.rom": rom}))
     for episode in show(agent.blueprint, lambda *seen: agent.q_values(*seen)[0], episodes, seed, output):
         print(describe_episode(episode))
 
 
 @app.command()
-def serve(
-    run: Run, port: Port = 50051, metrics_port: MetricsPort = 0, checkpoint: Checkpoint = Which.LATEST
-) -> None:
+def serve(run: Run, port: Port = 50051, metrics_port: MetricsPort = 0, checkpoint: Checkpoint = Which.LATEST) -> None:
     """Answer clients' frames with an agent's actions, over gRPC."""
     from arcadeq.cli.agents import load_agent
     from arcadeq.cli.process import stop_on_signals
@@ -172,9 +147,7 @@ def status(run: Run, as_json: Json = False) -> None:
 
 
 @app.command()
-def settings(
-    game: Game, preset: Preset = None, config: Config = None, assignments: Assignments = None
-) -> None:
+def settings(game: Game, preset: Preset = None, config: Config = None, assignments: Assignments = None) -> None:
     """Print every setting of a game with its meaning, as TOML that --config reads."""
     from arcadeq.settings.listing import documented_toml
     from arcadeq.settings.resolve import resolve

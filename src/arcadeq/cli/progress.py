@@ -28,9 +28,7 @@ class Pace:
     def describe(self, status: LearnerStatus) -> str:
         now = Progress.model_validate_json(status.progress_json)
         self.seconds, self.spent = now.seconds, now.budget_spent(self._budget)
-        if (
-            len(self._history) == 1 and self._history[0].steps == now.steps
-        ):  # start-up says nothing of the pace
+        if len(self._history) == 1 and self._history[0].steps == now.steps:  # start-up says nothing of the pace
             self._history.clear()
         self._history.append(now)
         then = self._history[0]
@@ -45,9 +43,7 @@ class Pace:
             parts.append(describe_skill(recent.mean_return, recent.clear_rate))
         if len(self._history) == 1 or self._history[-2].steps == now.steps:
             parts += [
-                f"{member.role} waits for {member.waiting_for}"
-                for member in status.members
-                if member.waiting_for
+                f"{member.role} waits for {member.waiting_for}" for member in status.members if member.waiting_for
             ]
         return ", ".join(parts)
 

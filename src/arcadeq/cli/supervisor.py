@@ -28,9 +28,7 @@ class Sizes:
     def for_cores(cls, cores: int) -> "Sizes":
         """The learner does over half of the work, the env servers a quarter, and the policy most of the rest."""
         return cls(
-            env_servers=max(1, cores // 4),
-            policy_threads=max(1, cores // 8),
-            learner_threads=max(1, cores // 2),
+            env_servers=max(1, cores // 4), policy_threads=max(1, cores // 8), learner_threads=max(1, cores // 2)
         )
 
 

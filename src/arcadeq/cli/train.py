@@ -30,9 +30,7 @@ def train(game: str, path: Path | None, requested: Values) -> None:
     with opened_run(game, path, requested) as (folder, lock):
         before = run_status(folder)
         if before["state"] == "finished":
-            print(
-                f"{folder.path} has spent its budget. Give a larger --steps, --minutes or --episodes to go on."
-            )
+            print(f"{folder.path} has spent its budget. Give a larger --steps, --minutes or --episodes to go on.")
             return
         verb = f"Resuming at step {before['steps']:,} of" if before["steps"] else "Training"
         print(f"{verb} {before['game']} in {folder.path}", flush=True)
@@ -87,9 +85,7 @@ def _new_folder(game: str) -> RunFolder:
 def _supervise(supervisor: Supervisor, folder: RunFolder, waits: Waits) -> None:
     settings = folder.settings()
     sizes = Sizes.for_cores(settings.compute.cores or loky.cpu_count())
-    supervisor.start(
-        "learner", f"--run={folder.path}", "--port=0", settings.game.name, threads=sizes.learner_threads
-    )
+    supervisor.start("learner", f"--run={folder.path}", "--port=0", settings.game.name, threads=sizes.learner_threads)
     while not folder.learner_address.exists():
         supervisor.check()
         if waits.stop.wait(0.02):

@@ -24,9 +24,7 @@ class Environment(gymnasium.Env[Pixels, np.int64]):
         self.action_space = gymnasium.spaces.Discrete(len(game.spec.actions))
         self._playing = False
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Pixels, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Pixels, dict[str, Any]]:
         super().reset(seed=seed)
         self.game.reset(int(self.np_random.integers(2**63)))
         self._playing = True
@@ -70,4 +68,4 @@ def _environment(render_mode: str | None, game: dict[str, Any]) -> Environment:
 
 
 for _entry_point in (plane, mario):  # gymnasium.make reads this to offer its "human" mode
-    _entry_point.metadata = Environment.metadata  # type: ignore[attr-defined]
+    _entry_point.metadata = Environment.metadata  # type: ignore[union-attr]

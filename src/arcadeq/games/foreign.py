@@ -26,9 +26,7 @@ class ForeignGame(Game):
             raise ArcadeqError(f"{name} has actions {actions}, but a Q-network needs Discrete ones.")
         is_bytes = isinstance(image, Box) and image.dtype == np.uint8
         if not (is_bytes and image.shape and len(image.shape) >= 2 and image.shape[2:] in ((), (1,), (3,))):
-            raise ArcadeqError(
-                f"{name} has observations {image}, but arcadeq needs uint8 images, gray or RGB."
-            )
+            raise ArcadeqError(f"{name} has observations {image}, but arcadeq needs uint8 images, gray or RGB.")
         self._settings, self._first_action = settings, int(actions.start)
         self.spec = GameSpec(
             name=name,

@@ -31,11 +31,7 @@ def _boxes(source: int, target: int) -> NDArray[np.uint32]:
 
 @kernel
 def _shrink(
-    gray: Pixels,
-    rows: NDArray[np.uint32],
-    columns: NDArray[np.uint32],
-    totals: NDArray[np.uint32],
-    frame: Pixels,
+    gray: Pixels, rows: NDArray[np.uint32], columns: NDArray[np.uint32], totals: NDArray[np.uint32], frame: Pixels
 ) -> None:
     sums = totals[1:]
     for y in range(frame.shape[0]):

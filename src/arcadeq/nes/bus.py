@@ -1,8 +1,6 @@
 """What the CPU finds between RAM and ROM: the PPU's registers and the controller."""
 
-from numba import int64
-
-from arcadeq.kernel import subkernel
+from arcadeq.kernel import int64, subkernel
 from arcadeq.nes import picture, ppu
 from arcadeq.nes.state import Cartridge, Console
 

@@ -1,19 +1,8 @@
 """The 6502. As in nes-py, an instruction does all its work on its first cycle."""
 
-from numba import int64
-
-from arcadeq.kernel import subkernel
+from arcadeq.kernel import int64, subkernel
 from arcadeq.nes import bus, ppu
-from arcadeq.nes.decode import (
-    CYCLES_SHIFT,
-    INDIRECT,
-    LENGTH_SHIFT,
-    OPERAND_SHIFT,
-    PLUS_X,
-    PLUS_Y,
-    ZERO_PAGE,
-    Op,
-)
+from arcadeq.nes.decode import CYCLES_SHIFT, INDIRECT, LENGTH_SHIFT, OPERAND_SHIFT, PLUS_X, PLUS_Y, ZERO_PAGE, Op
 from arcadeq.nes.state import RAM_SIZE, ROM_START, Cartridge, Console
 
 CARRY, ZERO, NO_IRQ, DECIMAL, BREAK, ALWAYS_SET, OVERFLOW, NEGATIVE = (1 << bit for bit in range(8))
@@ -99,9 +88,7 @@ def run(nes: Console, cartridge: Cartridge, until: int) -> None:
 
         if RAM_SIZE <= address < ROM_START:
             if op <= Op.STY:
-                now += bus.write(
-                    nes, cartridge, started, address, a if op == Op.STA else x if op == Op.STX else y
-                )
+                now += bus.write(nes, cartridge, started, address, a if op == Op.STA else x if op == Op.STX else y)
                 continue
             value = bus.read(nes, cartridge, started, address)
         else:

@@ -100,7 +100,5 @@ def decode(program: bytes) -> NDArray[np.uint32]:
             op = Op.IDLE
         elif program.startswith(_POLL, offset) and program.startswith(_POLL_ENDS, offset + len(_POLL)):
             op = Op.POLL
-        words.append(
-            op | length << LENGTH_SHIFT | cycles << CYCLES_SHIFT | indexing | operand << OPERAND_SHIFT
-        )
+        words.append(op | length << LENGTH_SHIFT | cycles << CYCLES_SHIFT | indexing | operand << OPERAND_SHIFT)
     return np.array(words, np.uint32)

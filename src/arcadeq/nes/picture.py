@@ -1,9 +1,9 @@
 """The PPU's memory, and drawing from it. A pixel is a NES colour (6 bits) and two flags."""
 
 import numpy as np
-from numba import int64, uint64
+from numba import uint64
 
-from arcadeq.kernel import subkernel
+from arcadeq.kernel import int64, subkernel
 from arcadeq.nes.state import HEIGHT, SPRITES_PER_LINE, Cartridge, Console
 
 STEP_DOWN, SPRITE_PAGE, BACKGROUND_PAGE, NMI_ENABLED = 0x04, 0x08, 0x10, 0x80  # the control register

@@ -1,8 +1,6 @@
 """The PPU's timing. It lags behind the CPU, and catches up a line at a time when someone looks."""
 
-from numba import int64
-
-from arcadeq.kernel import subkernel
+from arcadeq.kernel import int64, subkernel
 from arcadeq.nes import picture
 from arcadeq.nes.picture import NMI_ENABLED, SHOW_BACKGROUND, SHOW_BOTH
 from arcadeq.nes.state import HEIGHT, WIDTH, Cartridge, Console

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from arcadeq.kernel import kernel, subkernel
+from arcadeq.kernel import int64, kernel, subkernel
 from arcadeq.nes.console import run_frame
 from arcadeq.nes.state import SNAPSHOT_SIZE, Cartridge, Console
 
@@ -56,10 +56,7 @@ def start_stage(consoles: NDArray[Any], cartridges: NDArray[Any], world: int, st
     ram = nes.memory
     # These worlds have a walk to a pipe before their second stage, which counts as an area.
     area = stage + 1 if world in (1, 2, 4, 7) and stage > 1 else stage
-    start, nothing = (
-        np.int64(START_BUTTON),
-        np.int64(0),
-    )  # typed, or Numba compiles the console for each literal
+    start, nothing = (int64(START_BUTTON), int64(0))
     nes.drawing = True
     run_frame(nes, cartridge, start)
     run_frame(nes, cartridge, nothing)
@@ -76,9 +73,7 @@ def start_stage(consoles: NDArray[Any], cartridges: NDArray[Any], world: int, st
 
 
 @kernel
-def play(
-    consoles: NDArray[Any], cartridges: NDArray[Any], buttons: bytes, undo: NDArray[np.uint8]
-) -> tuple[int, bool]:
+def play(consoles: NDArray[Any], cartridges: NDArray[Any], buttons: bytes, undo: NDArray[np.uint8]) -> tuple[int, bool]:
     """Play a frame for each byte, up to the end of the life or the stage, and draw the last.
 
     Returns the frames played and whether it is over. `undo` is scratch space for a snapshot.
@@ -99,12 +94,12 @@ def _play(nes: Console, cartridge: Cartridge, buttons: bytes, frames: int) -> tu
     ram = nes.memory
     for frame in range(frames):
         nes.drawing = frame == frames - 1
-        run_frame(nes, cartridge, np.int64(buttons[frame]))
+        run_frame(nes, cartridge, int64(buttons[frame]))
         if _is_over(ram):
             return frame + 1, True
         if 1 < ram[CHANGE_AREA_TIMER] < 255:
             ram[CHANGE_AREA_TIMER] = 1
         while (ram[PLAYER_STATE] < PLAYING and ram[PLAYER_STATE] != DEAD) or ram[GAME_MODE] == VICTORY:
             ram[SCREEN_TIMER] = 0
-            run_frame(nes, cartridge, np.int64(0))
+            run_frame(nes, cartridge, int64(0))
     return frames, False

@@ -91,9 +91,7 @@ class RunFolder:
     def store_settings(self, settings: Settings) -> None:
         """Create the run, or change how it goes on."""
         if self.is_new():
-            replace(
-                self._manifest, Manifest(format=FORMAT, id=uuid.uuid4().hex[:12], starts=[]).model_dump_json()
-            )
+            replace(self._manifest, Manifest(format=FORMAT, id=uuid.uuid4().hex[:12], starts=[]).model_dump_json())
         replace(self._settings, tomli_w.dumps(settings.model_dump()))
 
     def record_start(self) -> Manifest:

@@ -40,9 +40,5 @@ class Progress(BaseModel):
 
     def budget_spent(self, budget: RunSettings) -> float:
         """From 0 to 1, for whichever budget is nearest."""
-        used = (
-            (self.steps, budget.steps),
-            (self.seconds / 60, budget.minutes),
-            (self.episodes, budget.episodes),
-        )
+        used = ((self.steps, budget.steps), (self.seconds / 60, budget.minutes), (self.episodes, budget.episodes))
         return min(1.0, max((amount / limit for amount, limit in used if limit), default=0.0))

@@ -8,16 +8,7 @@ import platform
 from pathlib import Path
 
 _PACKAGES = ("arcadeq", "arcadeq_env_server", "arcadeq_learner", "arcadeq_policy", "arcadeq_replay")
-_LIBRARIES = (
-    "arcadeq",
-    "torch",
-    "numba",
-    "numpy",
-    "gymnasium",
-    "gym-super-mario-bros",
-    "nes-py",
-    "pygame-ce",
-)
+_LIBRARIES = ("arcadeq", "torch", "numba", "numpy", "gymnasium", "gym-super-mario-bros", "nes-py", "pygame-ce")
 
 
 def current_versions() -> dict[str, str]:

@@ -38,7 +38,5 @@ class Membership:
 
     def _stay(self) -> None:
         eager_until = time.monotonic() + EAGER_SECONDS
-        while not self._shell.waits.stop.wait(
-            CHECK_IN_SECONDS / (10 if time.monotonic() < eager_until else 1)
-        ):
+        while not self._shell.waits.stop.wait(CHECK_IN_SECONDS / (10 if time.monotonic() < eager_until else 1)):
             self.welcome = self._check_in(0) or self.welcome

@@ -50,15 +50,11 @@ class Shell:
         self._health = health.HealthServicer()
 
     @contextlib.contextmanager
-    def serving(
-        self, proto: FileDescriptor, register: Callable[[Any, Any], None], api: object
-    ) -> Iterator[None]:
+    def serving(self, proto: FileDescriptor, register: Callable[[Any, Any], None], api: object) -> Iterator[None]:
         """Serve the API until the block ends, or one of its waits is stopped."""
         # Without so_reuseport = 0, a second server would silently share the port.
         options = [("grpc.so_reuseport", 0)]
-        server = grpc.server(
-            ThreadPoolExecutor(MAX_CALLS), options=options, maximum_concurrent_rpcs=MAX_CALLS
-        )
+        server = grpc.server(ThreadPoolExecutor(MAX_CALLS), options=options, maximum_concurrent_rpcs=MAX_CALLS)
         register(api, server)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
         names = [service.full_name for service in proto.services_by_name.values()]
@@ -72,9 +68,7 @@ class Shell:
             self.grpc_address = f"{HOST}:{server.add_insecure_port(f'{HOST}:{self._ports.grpc}')}"
         self.metrics_address = f"{HOST}:{metrics.server_port}"
         server.start()
-        log.info(
-            "Listening on %s, with metrics on http://%s/metrics", self.grpc_address, self.metrics_address
-        )
+        log.info("Listening on %s, with metrics on http://%s/metrics", self.grpc_address, self.metrics_address)
         try:
             with contextlib.suppress(Stopped):
                 yield

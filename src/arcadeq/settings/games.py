@@ -108,9 +108,7 @@ def canonical_name(name: str) -> str:
     if spelling == "plane" or re.fullmatch(r"mario-[1-8]-[1-4]", spelling):
         return spelling
     if spelling.startswith("mario"):
-        raise ArcadeqError(
-            f"There is no stage {name!r}. Stages go from mario-1-1 to mario-8-4, four to a world."
-        )
+        raise ArcadeqError(f"There is no stage {name!r}. Stages go from mario-1-1 to mario-8-4, four to a world.")
     raise ArcadeqError(f"There is no game {name!r}. Choose plane, mario, mario-W-S or gym:ID.")
 
 

@@ -58,7 +58,7 @@ def read_file(path: Path) -> Values:
         raise ArcadeqError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise ArcadeqError(f"{path} is not valid TOML: {error}.") from None
-    values = {}
+    values: Values = {}
     for section, entries in document.items():
         if isinstance(entries, dict):
             values |= {f"{section}.{key}": value for key, value in entries.items()}
@@ -73,9 +73,7 @@ def resolve(game: str, requested: Values, stored: Settings | None = None) -> Set
     if canonical_name(str(requested.get("game.name", name))) != name:
         raise ArcadeqError(f"The settings are for {requested['game.name']}, but the game is {name}.")
     if stored and stored.game.name != name:
-        raise ArcadeqError(
-            f"This run plays {stored.game.name}, not {name}. Choose another folder with --run."
-        )
+        raise ArcadeqError(f"This run plays {stored.game.name}, not {name}. Choose another folder with --run.")
 
     values = stored.flat() if stored else dict(GAME_DEFAULTS[family(name)])
     if requested.keys() & BUDGETS:  # a new budget replaces all of the old one
@@ -120,9 +118,7 @@ def validate(values: Mapping[str, Any]) -> Settings:
         reason = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
         if not first["loc"]:
             raise ArcadeqError(f"{reason}.") from None
-        raise ArcadeqError(
-            f"{first['loc'][0]}.{first['loc'][-1]} {reason}, not {first['input']!r}."
-        ) from None
+        raise ArcadeqError(f"{first['loc'][0]}.{first['loc'][-1]} {reason}, not {first['input']!r}.") from None
 
 
 def _suggestion(key: str, known: Iterable[str]) -> str:

@@ -129,9 +129,7 @@ class Settings(Section):
     @model_validator(mode="after")
     def _replay_can_start(self) -> Self:
         # A one-step episode takes two frames, and each lane has some frames that are not yet or no longer usable.
-        unusable = self.actor.lanes * (
-            self.agent.frame_stack + self.learner.n_step + 2 * self.actor.chunk_steps
-        )
+        unusable = self.actor.lanes * (self.agent.frame_stack + self.learner.n_step + 2 * self.actor.chunk_steps)
         needed = 2 * self.replay.min_size + unusable
         if self.replay.capacity < needed:
             raise ValueError(

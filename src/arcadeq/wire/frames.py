@@ -22,7 +22,8 @@ def pack(frame: Pixels) -> bytes:
 
 def split(packed: Buffer, count: int, frame_bytes: int) -> list[bytes]:
     """Cut joined frames apart, and check that each unpacks to one frame."""
-    packed, frames, start = bytes(packed), [], 0
+    packed, start = bytes(packed), 0
+    frames: list[bytes] = []
     while start < len(packed) and len(frames) < count:
         stop = start + 4 + int.from_bytes(packed[start : start + 4], "little")
         try:
@@ -46,9 +47,7 @@ def unpack(joined: Buffer, size: int) -> bytearray:
     """The pixels of `join`ed frames, which must come to `size` bytes."""
     context = lz4.frame.create_decompression_context()
     try:
-        pixels, _, ended = lz4.frame.decompress_chunk(
-            context, joined, max_length=size + 1, return_bytearray=True
-        )
+        pixels, _, ended = lz4.frame.decompress_chunk(context, joined, max_length=size + 1, return_bytearray=True)
     except RuntimeError as error:
         raise WireError(f"A batch's frames are damaged: {error}") from None
     if not ended or len(pixels) != size:

@@ -50,7 +50,7 @@ class FastEmulator:
         return smb.play(self._console, self._cartridge, buttons, self._undo)
 
     def rgb(self) -> Pixels:
-        return COLOURS.take(self._screen, axis=0)
+        return np.asarray(COLOURS.take(self._screen, axis=0))
 
     def gray(self) -> Pixels:
         return np.asarray(cv2.LUT(self._screen, _GRAYS), np.uint8)

@@ -17,12 +17,13 @@ PLACE_WIDTH = 64
 
 
 class Mario(Game):
+    _held: int
+    _trace: bytearray
+
     def __init__(self, settings: MarioSettings) -> None:
         self.spec, self._settings = mario_spec(settings), settings
         rom, fast = load_rom(settings), settings.emulator == "fast"
-        self.emulator: Emulator = (
-            FastEmulator(rom, *settings.stage) if fast else NesPyEmulator(*settings.stage)
-        )
+        self.emulator: Emulator = FastEmulator(rom, *settings.stage) if fast else NesPyEmulator(*settings.stage)
 
     def reset(self, seed: int) -> None:
         self.emulator.restart()

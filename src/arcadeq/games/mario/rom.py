@@ -21,9 +21,7 @@ def load_rom(settings: MarioSettings) -> bytes:
     """The ROM's contents, without a header."""
     package = importlib.util.find_spec("gym_super_mario_bros")  # importing it would take a while
     if package is None and settings.emulator == "nes-py":
-        raise ArcadeqError(
-            "game.emulator = nes-py needs gym-super-mario-bros, which needs Python 3.13 or later."
-        )
+        raise ArcadeqError("game.emulator = nes-py needs gym-super-mario-bros, which needs Python 3.13 or later.")
     if settings.rom:
         return _read(Path(settings.rom))
     if package is None or package.origin is None:

@@ -29,9 +29,7 @@ def sky() -> Pixels:
     for centre, radius in (((300, 116), 7), ((324, 140), 9), ((304, 146), 4), ((326, 112), 3)):
         pygame.draw.aacircle(surface, "#3b416c", centre, radius)
     for level, colour, phase in ((660, "#281d4a", 0.0), (710, "#1e173c", 2.0), (762, "#15112e", 4.5)):
-        ridge = [
-            (x, level + 24 * math.sin(x / 61 + phase) + 9 * math.sin(x / 23 - phase)) for x in range(WIDTH)
-        ]
+        ridge = [(x, level + 24 * math.sin(x / 61 + phase) + 9 * math.sin(x / 23 - phase)) for x in range(WIDTH)]
         pygame.draw.polygon(surface, colour, [*ridge, (WIDTH, HEIGHT), (0, HEIGHT)])
     return np.ascontiguousarray(pygame.surfarray.array3d(surface).swapaxes(0, 1))
 
@@ -83,9 +81,7 @@ def _mirrored(size: tuple[int, int], *parts: tuple[str, Outline]) -> Pixels:
     surface = pygame.Surface((CANVAS, CANVAS), pygame.SRCALPHA)
     for colour, outline in parts:
         for side in (-1, 1):
-            pygame.draw.polygon(
-                surface, colour, [((1 + side * x) * CANVAS / 2, y * CANVAS) for x, y in outline]
-            )
+            pygame.draw.polygon(surface, colour, [((1 + side * x) * CANVAS / 2, y * CANVAS) for x, y in outline])
     return _to_rgba(surface, size)
 
 

@@ -1,0 +1,48 @@
+"""One picture: the game, and beside it the Q-value of each action."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pygame
+from numpy.typing import NDArray
+
+from arcadeq.games.game import GameSpec, Pixels
+
+MIN_HEIGHT, PANEL_WIDTH, MARGIN = 480, 300, 18
+HEADER_HEIGHT, ROW_HEIGHT = 112, 34
+BAR_LEFT, BAR_WIDTH = 112, 112
+BACKGROUND, TEXT, FAINT, BAR, CHOSEN = "#12141f", "#e8ecf8", "#8b93ad", "#3c4668", "#ffc94d"
+
+
+class Dashboard:
+    def __init__(self, game: GameSpec) -> None:
+        pygame.font.init()
+        self._game, self._font, self._title_font = game, pygame.Font(size=22), pygame.Font(size=32)
+        height, width = game.screen_shape
+        zoom = max(1, MIN_HEIGHT // height)
+        self._screen_size = zoom * width, zoom * height
+        # H.264 needs even sides.
+        size = [side + side % 2 for side in (zoom * width + PANEL_WIDTH, max(zoom * height, MIN_HEIGHT))]
+        self.surface = pygame.Surface(size)
+
+    def draw(self, screen: Pixels, q_values: NDArray[np.float32], captions: Sequence[str]) -> None:
+        self.surface.fill(BACKGROUND)
+        picture = pygame.image.frombuffer(screen.data, screen.shape[1::-1], "RGB")
+        self.surface.blit(pygame.transform.scale(picture, self._screen_size))
+        left = self._screen_size[0] + MARGIN
+        self.surface.blit(self._title_font.render(self._game.name, True, TEXT), (left, MARGIN))
+        for line, caption in enumerate(captions):
+            self._write(caption, FAINT, left, 54 + 22 * line)
+
+        # Q-values differ little next to their size, so the bars run from the lowest to the highest.
+        lengths = (q_values - q_values.min()) / max(float(np.ptp(q_values)), 1e-3)
+        row_height = min(ROW_HEIGHT, (self.surface.height - HEADER_HEIGHT - MARGIN) / len(q_values))
+        for index, name in enumerate(self._game.actions):
+            chosen, top = index == q_values.argmax(), HEADER_HEIGHT + index * row_height
+            bar = (left + BAR_LEFT - MARGIN, top, 4 + float(lengths[index]) * BAR_WIDTH, min(15, row_height - 1))
+            pygame.draw.rect(self.surface, CHOSEN if chosen else BAR, bar, border_radius=3)
+            self._write(name, CHOSEN if chosen else TEXT, left, top)
+            self._write(f"{q_values[index]:.2f}", CHOSEN if chosen else FAINT, left + BAR_LEFT + BAR_WIDTH, top)
+
+    def _write(self, text: str, colour: str, x: float, y: float) -> None:
+        self.surface.blit(self._font.render(text, True, colour), (x, y))
