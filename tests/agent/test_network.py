@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+import torch
+
+from arcadeq.agent.hardware import Hardware, choose_hardware
+from arcadeq.agent.network import QNetwork
+from arcadeq.agent.patches import to_patches, to_patches_in_torch
+from arcadeq.agent.torsos import TORSOS
+from arcadeq.settings.schema import ComputeSettings
+from rig import blueprint
+
+CPU = torch.device("cpu")
+STACKS = np.random.default_rng(0).integers(256, size=(3, 4, 84, 84), dtype=np.uint8)
+
+
+def q_values(values, previous=(0, 0, 0), bf16=False):
+    torch.manual_seed(0)
+    network = QNetwork(blueprint("mario", values), Hardware(CPU, bf16))
+    return network(network.prepare(STACKS, np.array(previous, np.int32))).detach()
+
+
+def test_patches_are_a_strided_convolution_on_any_device():
+    stacks, weight = torch.from_numpy(STACKS), torch.randn(5, 4, 4, 4, dtype=torch.float64)
+    patches = to_patches(stacks, 140)
+    assert torch.equal(patches, to_patches_in_torch(stacks, 140))
+    expected = torch.nn.functional.conv2d((stacks.double() - 140) / 64, weight, stride=4)
+    torch.testing.assert_close((patches.double() @ weight.flatten(1).T).permute(0, 3, 1, 2), expected)
+
+
+@pytest.mark.parametrize("network", TORSOS)
+@pytest.mark.parametrize("dueling", [True, False])
+def test_bf16_is_close_to_fp32(network, dueling):
+    values = {"agent.network": network, "agent.dueling": dueling}
+    exact, quick = q_values(values), q_values(values, bf16=True)
+    assert (exact.shape, quick.dtype) == ((3, 13), torch.float32)
+    assert 0 < (exact - quick).abs().max() < 0.1 * exact.abs().max()
+
+
+@pytest.mark.parametrize("sees", [True, False])
+def test_the_network_sees_its_previous_action(sees):
+    values = {"agent.previous_action": sees}
+    changed = (q_values(values) != q_values(values, previous=(0, 12, -1))).any(1)
+    assert changed.tolist() == [False, sees, sees]
+
+
+@pytest.mark.parametrize("capabilities", [{"avx2": True}, {"avx512_bf16": True}])
+def test_bf16_needs_the_instructions(monkeypatch, capabilities):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
+    assert choose_hardware(ComputeSettings(device="cpu")).bf16 == ("avx512_bf16" in capabilities)

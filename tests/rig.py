@@ -1,0 +1,87 @@
+"""Blueprints, commands and processes for tests."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from arcadeq.blueprint import Blueprint
+from arcadeq.games.catalog import describe
+from arcadeq.settings.resolve import resolve
+from arcadeq_env_server.actor import Actor
+from arcadeq_replay.store import Chunk
+
+CORRIDOR, NUMBERED = "gym:tiny_games:Corridor-v0", "gym:tiny_games:Numbered-v0"
+TINY = {
+    "game.frame_size": 36,
+    "actor.lanes": 4,
+    "actor.greedy_lanes": 1,
+    "replay.capacity": 2000,
+    "replay.min_size": 100,
+    "learner.batch_size": 32,
+}
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("ARCADEQ_")} | {
+    "PYTHONPATH": str(Path(__file__).parent)
+}
+
+
+def blueprint(game, values=None):
+    settings = resolve(game, (TINY if game.startswith("gym:") else {}) | (values or {}))
+    return Blueprint(settings=settings, game=describe(settings.game))
+
+
+def chunks(plan, lease=1):
+    """An env server's chunks, from random play, for ever."""
+    actor, lanes = Actor(plan, lease), plan.settings.actor.lanes
+    greedy = np.zeros(len(actor.observations.stacks), np.int32)
+    for sequence in range(1, 10**9):
+        for _ in range(plan.settings.actor.chunk_steps):
+            actor.step(greedy, [1.0] * lanes, lanes)
+        actor.take_episodes()
+        yield Chunk(lease, sequence, *actor.take_chunk())
+
+
+def assignments(values):
+    return [f"--set={key}={value}" for key, value in values.items()]
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "arcadeq", *map(str, arguments)]
+
+
+def arcadeq(*arguments, check=True, env=None, **options):
+    done = subprocess.run(
+        command(*arguments), capture_output=True, text=True, timeout=120, env=ENVIRONMENT | (env or {}), **options
+    )
+    assert not check or done.returncode == 0, done.stderr
+    return done
+
+
+def arcadeq_json(*arguments):
+    return json.loads(arcadeq(*arguments, "--json").stdout)
+
+
+def wait_for(find, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (found := find()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+    return found
+
+
+def services_of(train):
+    """By role."""
+    children = psutil.Process(train.pid).children()
+    return {child.cmdline()[child.cmdline().index("service") + 1]: child for child in children}
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

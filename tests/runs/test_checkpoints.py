@@ -1,0 +1,53 @@
+import pytest
+
+from arcadeq.errors import ArcadeqError
+from arcadeq.runs import checkpoints
+from arcadeq.runs.checkpoints import STATE, WEIGHTS, Checkpoints, State
+from arcadeq.runs.progress import Progress
+from rig import blueprint
+
+
+def save(store, steps, kind="latest"):
+    state = State(blueprint=blueprint("plane"), progress=Progress(steps=steps), weights_version=1, episode_log_bytes=0)
+    store.save(kind, state, {WEIGHTS: str(steps).encode()})
+
+
+def test_old_ones_are_pruned_but_not_the_best(tmp_path):
+    store = Checkpoints(tmp_path)
+    assert store.load("latest") is None
+    save(store, 1, "best")
+    for steps in range(2, 14):
+        save(store, steps)
+    assert (store.load("latest").files, store.load("best").files) == ({WEIGHTS: b"13"}, {WEIGHTS: b"1"})
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_a_failure_in_mid_write_leaves_the_last_one(tmp_path, monkeypatch):
+    store = Checkpoints(tmp_path)
+    save(store, 1)
+
+    def fill_disk(path, data):
+        path.write_bytes(data[:1])
+        raise OSError("No space left")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(checkpoints, "write_durably", fill_disk)
+        with pytest.raises(OSError, match="No space"):
+            save(store, 22)
+    assert store.load("latest").state.progress.steps == 1
+    save(store, 3)
+    assert store.load("latest").state.progress.steps == 3
+
+
+@pytest.mark.parametrize("name", [WEIGHTS, STATE])
+def test_a_damaged_one_is_named_and_passed_over(tmp_path, caplog, name):
+    store = Checkpoints(tmp_path)
+    save(store, 1)
+    save(store, 2)
+    older, newer = sorted(tmp_path.iterdir())
+    (newer / name).write_bytes(b"{")
+    assert store.load("latest").state.progress.steps == 1
+    assert f"{newer} is damaged: {name}" in caplog.text
+    (older / name).unlink()
+    with pytest.raises(ArcadeqError, match="No earlier one is whole"):
+        store.load("latest")

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+import torch
+
+from arcadeq.errors import ArcadeqError
+from arcadeq.wire.layouts import TRANSITION
+from arcadeq_learner.dqn import DQN, Batch
+from rig import NUMBERED, blueprint
+
+
+def random_batch(dqn, seed, reward=1.0):
+    random, transitions = np.random.default_rng(seed), np.zeros(8, TRANSITION)
+    transitions["action"], transitions["reward"] = random.integers(5, size=8), reward
+    transitions["discount"], transitions["weight"] = 0.9, 1
+    return dqn.prepare(transitions, random.integers(256, size=(2, 8, 4, 36, 36), dtype=np.uint8))
+
+
+@pytest.mark.parametrize(
+    ("double_q", "advantage_learning", "expected"),
+    [(False, 0, 1 + 0.9 * 7), (True, 0, 1 + 0.9 * 5), (False, 0.5, 1 + 0.9 * 7 + 0.5 * (2 - 6))],
+)
+def test_targets_match_values_worked_by_hand(double_q, advantage_learning, expected):
+    values = {"learner.double_q": double_q, "learner.advantage_learning": advantage_learning}
+    dqn = DQN(blueprint(NUMBERED, values | {"learner.reward_scale": 0.1}))
+    dqn.target = {"state": torch.tensor([[2.0, 6.0]]), "last": torch.tensor([[5.0, 7.0]])}.get
+    dqn.online = {"state": torch.tensor([[2.0, 6.0]]), "last": torch.tensor([[9.0, 1.0]])}.get
+    batch = Batch("state", torch.tensor([[0]]), torch.tensor([[10.0]]), torch.tensor([[0.9]]), "last", None)
+    assert dqn.targets(batch).item() == pytest.approx(expected)
+
+
+def test_the_target_network_changes_only_at_its_interval():
+    dqn = DQN(blueprint(NUMBERED, {"learner.target_interval": 3}))
+    first, seen = dqn.target.head.weight.clone(), []
+    for seed in range(3):
+        dqn.update(random_batch(dqn, seed), 1e-3)
+        seen.append([torch.equal(dqn.target.head.weight, other) for other in (first, dqn.online.head.weight)])
+    assert seen == [[True, False], [True, False], [False, True]]
+
+
+@pytest.mark.parametrize("network", ["small", "nature"])
+def test_a_restored_learner_goes_on_bit_for_bit(network):
+    values = {"agent.network": network, "learner.target_interval": 4}
+    original, restored = DQN(blueprint(NUMBERED, values)), DQN(blueprint(NUMBERED, values | {"run.seed": 1}))
+    for seed in range(6):
+        original.update(random_batch(original, seed), 1e-3)
+    restored.restore(original.weights(), original.training_state(), original.updates)
+    for seed in range(4):
+        for dqn in (original, restored):
+            dqn.update(random_batch(dqn, seed), 1e-3)
+    assert restored.weights() == original.weights()
+    assert restored.training_state() == original.training_state()
+
+
+def test_a_gradient_that_is_not_finite_never_reaches_the_weights():
+    dqn = DQN(blueprint(NUMBERED))
+    before = dqn.weights()
+    with pytest.raises(ArcadeqError, match="not finite"):
+        dqn.update(random_batch(dqn, 0, reward=np.nan), 1e-3)
+    assert dqn.weights() == before
