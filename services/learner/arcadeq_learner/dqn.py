@@ -1,7 +1,6 @@
 """Deep Q-learning: the learner's core."""
 
 import copy
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -16,6 +15,7 @@ from arcadeq.agent.network import Inputs, QNetwork
 from arcadeq.blueprint import Blueprint
 from arcadeq.errors import ArcadeqError
 from arcadeq.games.game import Pixels
+from arcadeq_learner.adam import Adam
 
 
 class Batch(NamedTuple):
@@ -41,8 +41,7 @@ class DQN:
         torch.manual_seed(blueprint.settings.run.seed)
         self.online = QNetwork(blueprint, self.hardware)
         self.target = copy.deepcopy(self.online).requires_grad_(False)
-        self._parameters = list(self.online.parameters())
-        self._optimizer = torch.optim.Adam(self._parameters, eps=1e-5, fused=True)
+        self._optimizer = Adam(self.online)
         self.updates = 0
 
     @torch.no_grad()
@@ -60,15 +59,11 @@ class DQN:
         targets = self.targets(batch)
         q = self.online(batch.state).gather(1, batch.action)
         loss = (batch.weight * huber_loss(q, targets, reduction="none")).mean()
-        self._optimizer.zero_grad()
-        loss.backward()
-        if not torch.nn.utils.clip_grad_norm_(self._parameters, self._settings.max_gradient_norm).isfinite():
+        if not self._optimizer.step(loss, learning_rate, self._settings.max_gradient_norm):
             raise ArcadeqError(
                 f"The gradient is not finite at update {self.updates + 1}. "
                 "Lower learner.learning_rate or learner.reward_scale."
             )
-        self._optimizer.param_groups[0]["lr"] = learning_rate
-        self._optimizer.step()
         self.updates += 1
         if self.updates % self._settings.target_interval == 0:
             self.target.load_state_dict(self.online.state_dict())
@@ -94,27 +89,17 @@ class DQN:
         return _serialize(self.online.state_dict())
 
     def training_state(self) -> bytes:
-        """The target network, and Adam's state by parameter name."""
-        tensors = {f"target/{name}": tensor for name, tensor in self.target.state_dict().items()}
-        for name, parameter in self.online.named_parameters():
-            tensors |= {f"{key}/{name}": value for key, value in self._optimizer.state.get(parameter, {}).items()}
-        return _serialize(tensors)
+        return _serialize(self._training_tensors())
 
     def restore(self, weights: bytes, training_state: bytes, updates: int) -> None:
         self.updates = updates
         self.online.load_state_dict(safetensors.torch.load(weights))
-        groups: defaultdict[str, dict[str, torch.Tensor]] = defaultdict(dict)
-        for key, tensor in safetensors.torch.load(training_state).items():
-            group, name = key.split("/")
-            groups[group][name] = tensor
-        self.target.load_state_dict(groups.pop("target"))
-        for name, parameter in self.online.named_parameters():
-            for key, tensors in groups.items():
-                saved = tensors[name].to(parameter.device)
-                # Fused Adam walks memory in order, so its state needs the parameter's channels-last layout.
-                self._optimizer.state[parameter][key] = (
-                    torch.empty_like(parameter).copy_(saved) if saved.ndim else saved
-                )
+        saved = safetensors.torch.load(training_state)
+        for name, tensor in self._training_tensors().items():
+            tensor.copy_(saved[name])
+
+    def _training_tensors(self) -> dict[str, torch.Tensor]:
+        return {**self.target.state_dict(prefix="target/"), **self._optimizer.state()}
 
 
 def _serialize(tensors: Mapping[str, torch.Tensor]) -> bytes:

@@ -10,8 +10,8 @@ from arcadeq.runs.progress import Progress
 from arcadeq.service.shell import Shell
 from arcadeq.v1 import learner_pb2, learner_pb2_grpc
 from arcadeq_learner.api import LearnerApi
+from arcadeq_learner.episode_log import EpisodeLog
 from arcadeq_learner.ledger import Ledger
-from arcadeq_learner.recorder import EpisodeLog
 from arcadeq_learner.roster import Roster
 
 IDS_PER_START = 10**10

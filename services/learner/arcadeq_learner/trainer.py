@@ -12,9 +12,10 @@ from arcadeq.service.shell import LATENCY, Shell
 from arcadeq.service.waits import Stopped
 from arcadeq_learner import schedules
 from arcadeq_learner.api import LearnerApi
+from arcadeq_learner.charts import Charts
 from arcadeq_learner.dqn import DQN, Batch, Update
+from arcadeq_learner.episode_log import EpisodeLog
 from arcadeq_learner.feed import Feed, Receipt
-from arcadeq_learner.recorder import Charts, EpisodeLog
 
 CHART_SECONDS = 2.0
 log = logging.getLogger(__name__)

@@ -1,25 +1,28 @@
 """The convolutional part of each network."""
 
+from collections.abc import Callable
+
 import torch
 from torch import nn
 
 from arcadeq.agent.patches import SIDE, centred, to_patches
 
 
-class Torso(nn.Module):
-    """`prepare` turns uint8 stacks into the input of `forward`, which gives (batch, channels, y, x).
+class Torso(nn.Sequential):
+    """Layers from the output of `prepare` to a feature map, both (batch, channels, y, x).
 
-    They are apart so that the learner prepares a batch once for both of its networks.
+    `prepare` stands apart so that the learner prepares a batch once for both of its networks.
     """
 
     hidden_units: int
     """The width of the layer that follows."""
 
-    def __init__(self, frames: int) -> None:
-        super().__init__()
-
     def prepare(self, stacks: torch.Tensor, background: int) -> torch.Tensor:
         return centred(stacks.contiguous(memory_format=torch.channels_last), background)
+
+
+def _convolution(inputs: int, filters: int, side: int, stride: int = 1) -> tuple[nn.Module, nn.Module]:
+    return nn.Conv2d(inputs, filters, side, stride), nn.ReLU(inplace=True)
 
 
 class Small(Torso):
@@ -28,18 +31,11 @@ class Small(Torso):
     hidden_units = 256
 
     def __init__(self, frames: int) -> None:
-        super().__init__(frames)
-        self.patches = nn.Linear(frames * SIDE * SIDE, 16)
-        self.convolutions = nn.Sequential(
-            nn.Conv2d(16, 32, 4, stride=2), nn.ReLU(inplace=True), nn.Conv2d(32, 32, 3), nn.ReLU(inplace=True)
-        )
+        first = _convolution(frames * SIDE * SIDE, 16, 1)  # over patches
+        super().__init__(*first, *_convolution(16, 32, 4, 2), *_convolution(32, 32, 3))
 
     def prepare(self, stacks: torch.Tensor, background: int) -> torch.Tensor:
-        return to_patches(stacks, background)
-
-    def forward(self, patches: torch.Tensor) -> torch.Tensor:
-        features: torch.Tensor = self.convolutions(self.patches(patches).relu().permute(0, 3, 1, 2))
-        return features
+        return to_patches(stacks, background).permute(0, 3, 1, 2)
 
 
 class Nature(Torso):
@@ -48,19 +44,7 @@ class Nature(Torso):
     hidden_units = 512
 
     def __init__(self, frames: int) -> None:
-        super().__init__(frames)
-        self.convolutions = nn.Sequential(
-            nn.Conv2d(frames, 32, 8, stride=4),
-            nn.ReLU(inplace=True),
-            nn.Conv2d(32, 64, 4, stride=2),
-            nn.ReLU(inplace=True),
-            nn.Conv2d(64, 64, 3),
-            nn.ReLU(inplace=True),
-        )
-
-    def forward(self, stacks: torch.Tensor) -> torch.Tensor:
-        features: torch.Tensor = self.convolutions(stacks)
-        return features
+        super().__init__(*_convolution(frames, 32, 8, 4), *_convolution(32, 64, 4, 2), *_convolution(64, 64, 3))
 
 
-TORSOS: dict[str, type[Torso]] = {"small": Small, "nature": Nature}
+TORSOS: dict[str, Callable[[int], Torso]] = {"small": Small, "nature": Nature}

@@ -165,20 +165,19 @@ def learner(
     port: Port = LEARNER_PORT,
     metrics_port: MetricsPort = 0,
     supervised: Supervised = False,
+    started_at: Annotated[float, Option(hidden=True)] = 0,
 ) -> None:
     """Own a run and train its network. The other services take their settings from it."""
-    import psutil
-
-    from arcadeq.cli.process import service_shell
+    from arcadeq.cli.process import service_shell, start_time
     from arcadeq.cli.train import opened_run
     from arcadeq_learner import service
 
-    shell, this = service_shell("learner", port, metrics_port, supervised), psutil.Process()
+    shell = service_shell("learner", port, metrics_port, supervised)
     if supervised:  # `train` has opened the run, and its start-up counts too
-        service.run(shell, RunFolder(run), (this.parent() or this).create_time())
+        service.run(shell, RunFolder(run), started_at)
         return
     with opened_run(game, run, gather(preset, config, assignments or ())) as (folder, _):
-        service.run(shell, folder, this.create_time())
+        service.run(shell, folder, start_time())
 
 
 @services.command()

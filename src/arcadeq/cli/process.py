@@ -1,13 +1,19 @@
-"""What a long-running command does to its own process: signals and logging."""
+"""What a long-running command does to its own process: its clock, signals and logging."""
 
 import logging
 import os
 import signal
 import sys
 import threading
+import time
 
 from arcadeq.service.shell import Ports, Shell
 from arcadeq.service.waits import Waits
+
+
+def start_time() -> float:
+    """About when this process started, if it has only computed since. The system's own figure can be a second off."""
+    return time.time() - time.thread_time()
 
 
 def stop_on_signals() -> Waits:

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import os
 import re
 import shlex
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from pathlib import Path
 import loky
 
 from arcadeq.blueprint import Blueprint
-from arcadeq.cli.process import stop_on_signals
+from arcadeq.cli.process import start_time, stop_on_signals
 from arcadeq.cli.progress import progress_display
 from arcadeq.cli.summaries import describe_status
 from arcadeq.cli.supervisor import Sizes, Supervisor
@@ -26,7 +27,7 @@ POLL_SECONDS = 0.5
 
 
 def train(game: str, path: Path | None, requested: Values) -> None:
-    waits = stop_on_signals()
+    waits, started_at = stop_on_signals(), start_time()
     with opened_run(game, path, requested) as (folder, lock):
         before = run_status(folder)
         if before["state"] == "finished":
@@ -36,17 +37,18 @@ def train(game: str, path: Path | None, requested: Values) -> None:
         print(f"{verb} {before['game']} in {folder.path}", flush=True)
         supervisor = Supervisor(folder.logs, lock)
         try:
-            _supervise(supervisor, folder, waits)
+            _supervise(supervisor, folder, waits, started_at)
         finally:
             failure = supervisor.stop()
         if failure:
             raise failure
     after, quoted = run_status(folder), shlex.quote(str(folder.path))
+    command = os.environ.get("ARCADEQ_COMMAND", "arcadeq")  # a checkout's launcher is not on the PATH
     print(describe_status(after))
     if after["state"] == "finished":
-        print(f"Next: arcadeq eval {quoted}, or arcadeq play {quoted}")
+        print(f"Next: {command} eval {quoted}, or {command} play {quoted}")
     else:
-        print(f"Saved. To go on: arcadeq train {shlex.quote(after['game'])} --run {quoted}")
+        print(f"Saved. To go on: {command} train {shlex.quote(after['game'])} --run {quoted}")
 
 
 @contextlib.contextmanager
@@ -82,10 +84,11 @@ def _new_folder(game: str) -> RunFolder:
     return RunFolder(path)
 
 
-def _supervise(supervisor: Supervisor, folder: RunFolder, waits: Waits) -> None:
+def _supervise(supervisor: Supervisor, folder: RunFolder, waits: Waits, started_at: float) -> None:
     settings = folder.settings()
     sizes = Sizes.for_cores(settings.compute.cores or loky.cpu_count())
-    supervisor.start("learner", f"--run={folder.path}", "--port=0", settings.game.name, threads=sizes.learner_threads)
+    arguments = settings.game.name, f"--run={folder.path}", "--port=0", f"--started-at={started_at}"
+    supervisor.start("learner", *arguments, threads=sizes.learner_threads)
     while not folder.learner_address.exists():
         supervisor.check()
         if waits.stop.wait(0.02):
