@@ -10,8 +10,12 @@ from rig import CORRIDOR, ENVIRONMENT, TINY, arcadeq, assignments, command
 torch.set_num_threads(1)
 
 
-@pytest.fixture
-def start():
+def pytest_addoption(parser):
+    parser.addoption("--kubeconfig", help="Run tests/k8s/test_cluster.py on this file's current cluster.")
+    parser.addoption("--image-pattern", help="Its images, with {} for arcadeq, arcadeq-env-server and prometheus.")
+
+
+def starter():
     """Starts arcadeq commands, and kills what is left of them after the test."""
     started = []
 
@@ -27,6 +31,10 @@ def start():
                 with contextlib.suppress(psutil.NoSuchProcess):
                     member.kill()
         process.communicate()
+
+
+start = pytest.fixture(starter, name="start")
+start_for_module = pytest.fixture(starter, name="start_for_module", scope="module")
 
 
 @pytest.fixture(scope="session")

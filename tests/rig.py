@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import socket
 import subprocess
 import sys
 import time
@@ -9,8 +11,10 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from arcadeq.blueprint import Blueprint
+from arcadeq.channel import open_channel
 from arcadeq.games.catalog import describe
 from arcadeq.settings.resolve import resolve
 from arcadeq_env_server.actor import Actor
@@ -24,6 +28,7 @@ TINY = {
     "replay.capacity": 2000,
     "replay.min_size": 100,
     "learner.batch_size": 32,
+    "learner.reward_clip": 0,
 }
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("ARCADEQ_")} | {
     "PYTHONPATH": str(Path(__file__).parent)
@@ -66,11 +71,11 @@ def arcadeq_json(*arguments):
     return json.loads(arcadeq(*arguments, "--json").stdout)
 
 
-def wait_for(find, seconds=90):
+def wait_for(find, seconds=90, pause=0.05):
     deadline = time.monotonic() + seconds
     while not (found := find()):
         assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.05)
+        time.sleep(pause)
     return found
 
 
@@ -85,3 +90,17 @@ def is_gone(process):
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def is_serving(address, check=""):
+    stub, request = health_pb2_grpc.HealthStub(open_channel(address)), health_pb2.HealthCheckRequest(service=check)
+    return stub.Check(request, timeout=60, wait_for_ready=True).status == health_pb2.HealthCheckResponse.SERVING
+
+
+def served_address(server):
+    return re.search(r" on (\S+)", server.stdout.readline())[1]

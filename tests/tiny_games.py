@@ -65,6 +65,11 @@ class Broken(Corridor):
         raise RuntimeError("the joystick is on fire")
 
 
+class Blind(Corridor):
+    observation_space = Discrete(3)
+
+
+gymnasium.register("Blind-v0", Blind)
 gymnasium.register("Corridor-v0", Corridor, max_episode_steps=5)
 gymnasium.register("Numbered-v0", Numbered)
 gymnasium.register("Broken-v0", Broken)

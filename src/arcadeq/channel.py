@@ -1,14 +1,39 @@
-"""gRPC channels."""
+"""gRPC channels, and their failures in our terms."""
+
+import contextlib
+from collections.abc import Iterator
 
 import grpc
 
-_OPTIONS = [
+from arcadeq.errors import ArcadeqError
+
+MAX_MESSAGE_BYTES = 64 << 20
+SHARED_OPTIONS = [
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+    # Pings find a peer that vanished without closing. Both ends must allow them, or the server hangs up.
+    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.http2.ping_timeout_ms", 20_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
+]
+_CLIENT_OPTIONS = [
     # Peers start in any order, and gRPC's own back-off grows to two minutes.
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
     ("grpc.enable_http_proxy", 0),
+    # Each channel makes its own connection, so that a load balancer can spread them.
+    ("grpc.use_local_subchannel_pool", 1),
 ]
 
 
 def open_channel(address: str) -> grpc.Channel:
-    return grpc.insecure_channel(address, _OPTIONS)
+    return grpc.insecure_channel(address, SHARED_OPTIONS + _CLIENT_OPTIONS)
+
+
+@contextlib.contextmanager
+def explained(server: str) -> Iterator[None]:
+    """Turn a failed call into an ArcadeqError that names the server. gRPC's own error is its cause."""
+    try:
+        yield
+    except grpc.RpcError as error:
+        raise ArcadeqError(f"{server} answered {error.code().name}: {error.details()}") from error

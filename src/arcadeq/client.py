@@ -2,18 +2,18 @@
 
 import contextlib
 import queue
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+import threading
+import time
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
-import grpc
-import numpy as np
 from numpy.typing import ArrayLike
 
-from arcadeq.channel import open_channel
+from arcadeq.channel import explained, open_channel
 from arcadeq.errors import ArcadeqError
-from arcadeq.v1.policy_pb2 import DescribeRequest, Model, Screen
+from arcadeq.images import to_image
+from arcadeq.v1.policy_pb2 import Decision, DescribeRequest, Image, Model, Observation, Observations
 from arcadeq.v1.policy_pb2_grpc import PolicyStub
 
 
@@ -28,25 +28,42 @@ class Action:
     model_version: int
 
 
+def _action(decision: Decision) -> Action:
+    buttons = decision.buttons if decision.HasField("buttons") else None
+    return Action(decision.action, buttons, decision.repeat, tuple(decision.q_values), decision.model_version)
+
+
 class PolicyClient:
-    """A connection to `arcadeq serve`. A call that fails, or takes over `timeout` seconds, raises ArcadeqError."""
+    """A connection to a policy. A call that fails, or takes over `timeout` seconds, raises ArcadeqError."""
 
     def __init__(self, address: str, timeout: float = 10.0) -> None:
-        self.address, self.timeout = address, timeout
+        self._name, self._timeout = f"The policy at {address}", timeout
         self._channel = open_channel(address)
         self._stub = PolicyStub(self._channel)
 
     def describe(self) -> Model:
-        """The game, its actions, the screen's size and the model's version."""
-        with _explained(self):
-            model: Model = self._stub.Describe(DescribeRequest(), timeout=self.timeout)
+        """The game, its actions, the shapes of the inputs, and the model's version."""
+        with explained(self._name):
+            model: Model = self._stub.Describe(DescribeRequest(), timeout=self._timeout)
         return model
 
     @contextlib.contextmanager
     def episode(self) -> Iterator["Episode"]:
         """The server remembers an episode's recent frames, so open a new one each time the game restarts."""
-        with contextlib.closing(Episode(self, self._stub)) as episode:
+        with contextlib.closing(Episode(self._stub, self._name, self._timeout)) as episode:
             yield episode
+
+    def act(self, frames: ArrayLike, previous_action: int | None = None) -> Action:
+        """The action for a prepared stack of gray frames, oldest first. None marks an episode's start."""
+        request = Observation(frames=to_image(frames), previous_action=previous_action)
+        with explained(self._name):
+            return _action(self._stub.Act(request, timeout=self._timeout))
+
+    def act_batch(self, stacks: ArrayLike, previous_actions: Iterable[int] = ()) -> list[Action]:
+        """`act` for many stacks at once. A previous action of -1 marks an episode's start."""
+        request = Observations(frames=to_image(stacks), previous_actions=previous_actions)
+        with explained(self._name):
+            return [_action(decision) for decision in self._stub.ActBatch(request, timeout=self._timeout).decisions]
 
     def close(self) -> None:
         self._channel.close()
@@ -59,38 +76,39 @@ class PolicyClient:
 
 
 class Episode:
-    def __init__(self, client: PolicyClient, stub: PolicyStub) -> None:
-        self._client = client
-        self._screens: queue.SimpleQueue[Screen | None] = queue.SimpleQueue()
+    def __init__(self, stub: PolicyStub, name: str, timeout: float) -> None:
+        self._name, self._timeout = name, timeout
+        self._screens: queue.SimpleQueue[Image | None] = queue.SimpleQueue()
         self._decisions = stub.Play(iter(self._screens.get, None))
-        self._reader = ThreadPoolExecutor(1)  # gRPC has deadlines for whole streams only
+        self._asked_at: float | None = None
+        self._ended, self._why_ended = threading.Event(), "This episode is closed."
+        threading.Thread(target=self._enforce_timeout, daemon=True).start()
 
     def act(self, rgb_frame: ArrayLike) -> Action:
         """The action for the whole screen, as uint8 (height, width, RGB)."""
-        frame = np.asarray(rgb_frame)
-        if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3:
-            raise ArcadeqError(f"A frame is uint8 (height, width, 3), not {frame.dtype} {frame.shape}.")
-        self._screens.put(Screen(height=frame.shape[0], width=frame.shape[1], rgb=frame.tobytes()))
-        with _explained(self._client):
-            try:
-                decision = self._reader.submit(next, self._decisions).result(self._client.timeout)
-            except TimeoutError:
-                self._decisions.cancel()  # or the late answer would pass for the next frame's
-                raise
-        buttons = decision.buttons if decision.HasField("buttons") else None
-        return Action(decision.action, buttons, decision.repeat, tuple(decision.q_values), decision.model_version)
+        self._screens.put(to_image(rgb_frame))
+        self._asked_at = time.monotonic()
+        try:
+            with explained(self._name):
+                return _action(next(self._decisions))
+        except ArcadeqError:
+            if self._ended.is_set():
+                raise ArcadeqError(self._why_ended) from None
+            raise
+        finally:
+            self._asked_at = None
 
     def close(self) -> None:
+        self._ended.set()
         self._screens.put(None)
         self._decisions.cancel()
-        self._reader.shutdown()
 
-
-@contextlib.contextmanager
-def _explained(client: PolicyClient) -> Iterator[None]:
-    try:
-        yield
-    except TimeoutError:
-        raise ArcadeqError(f"The policy at {client.address} gave no answer in {client.timeout} s.") from None
-    except grpc.RpcError as error:
-        raise ArcadeqError(f"The policy at {client.address}: {error.code().name}: {error.details()}") from error
+    def _enforce_timeout(self) -> None:
+        """gRPC has deadlines for whole streams only."""
+        seconds_left = self._timeout
+        while not self._ended.wait(seconds_left):
+            asked_at = self._asked_at
+            seconds_left = self._timeout - (0 if asked_at is None else time.monotonic() - asked_at)
+            if seconds_left <= 0:
+                self._why_ended = f"{self._name} gave no answer in {self._timeout} s."
+                self.close()

@@ -13,10 +13,10 @@ ROW_OVERHEAD = 112
 """A stored frame's bytes beyond its pixels: links, priority and a Python object."""
 PACKED_SHARE = 0.4
 """Our own games' frames pack to less than this. Other games might not pack at all."""
-_CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_CGROUP_LIMITS = Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def check_limits(blueprint: Blueprint) -> None:
+def check_replay_fits(blueprint: Blueprint) -> None:
     settings = blueprint.settings
     share = 1 if isinstance(settings.game, GymSettings) else PACKED_SHARE
     row_bytes, memory = blueprint.frame_bytes * share + ROW_OVERHEAD, _memory()
@@ -27,6 +27,10 @@ def check_limits(blueprint: Blueprint) -> None:
             f"{settings.replay.capacity * row_bytes / 1e9:,.1f} GB, and this machine has {memory / 1e9:.1f} GB "
             f"of memory. At most {int(room / row_bytes):,} fits."
         )
+
+
+def check_batch_fits(blueprint: Blueprint) -> None:
+    settings = blueprint.settings
     stacks = MAX_MESSAGE_BYTES // (blueprint.frame_bytes * settings.agent.frame_stack)
     if 2 * settings.learner.batch_size > 0.99 * stacks:
         raise ArcadeqError(
@@ -37,6 +41,5 @@ def check_limits(blueprint: Blueprint) -> None:
 
 def _memory() -> int:
     """The machine's memory, or its container's."""
-    limit = _CGROUP_LIMIT.read_text().strip() if _CGROUP_LIMIT.exists() else ""
-    total: int = psutil.virtual_memory().total
-    return min(total, int(limit)) if limit.isdigit() else total
+    limits = [path.read_text().strip() for path in _CGROUP_LIMITS if path.exists()]
+    return min([psutil.virtual_memory().total, *(int(limit) for limit in limits if limit.isdigit())])

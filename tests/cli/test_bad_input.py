@@ -19,7 +19,7 @@ def refusal(*arguments, **options):
     [
         ("train tetris", "no game 'tetris'"),
         ("train mario-1-5", "no stage 'mario-1-5'"),
-        ("train gym:CartPole-v1", "needs uint8 images"),
+        ("train gym:tiny_games:Blind-v0", "has no pixels"),
         ("train gym:Pendulum-v1", "needs Discrete"),
         ("train gym:Nothing-v0", "cannot make gym:Nothing-v0"),
         ("train plane --set learner.discont=0.9", "Did you mean learner.discount?"),

@@ -9,7 +9,7 @@ import pytest
 
 from arcadeq import ArcadeqError, PolicyClient
 from arcadeq.evaluation import mean_interval, wilson_interval
-from rig import arcadeq, arcadeq_json
+from rig import arcadeq, arcadeq_json, served_address
 
 
 @pytest.fixture(scope="module")
@@ -38,12 +38,12 @@ def test_the_stock_environment_through_the_policy_service_plays_as_eval_does(mar
     plain = ["--set=game.idle_frames=0", "--set=game.sticky_buttons=0", "--set=game.stall_steps=40"]
     server = start("serve", mario_run, "--port=0")
     [expected] = arcadeq_json("eval", mario_run, "--episodes=1", "--traces", *plain)["episodes"]
-    address = re.search(r" on (\S+)", server.stdout.readline())[1]
+    address = served_address(server)
 
     stock, pressed = gym_super_mario_bros.make("SuperMarioBros-1-1-v0"), []
     screen, _ = stock.reset()
     with PolicyClient(address) as client:
-        with client.episode() as episode, pytest.raises(ArcadeqError, match=r"INVALID_ARGUMENT.*240 high and 256 wide"):
+        with client.episode() as episode, pytest.raises(ArcadeqError, match=r"INVALID_ARGUMENT.*\(240, 256, 3\)"):
             episode.act(screen[:224])
         with client.episode() as episode:
             while len(pressed) < len(expected["buttons"]):

@@ -20,6 +20,8 @@ def test_old_ones_are_pruned_but_not_the_best(tmp_path):
         save(store, steps)
     assert (store.load("latest").files, store.load("best").files) == ({WEIGHTS: b"13"}, {WEIGHTS: b"1"})
     assert len(list(tmp_path.iterdir())) == 3
+    assert store.load("latest-00000011").files == {WEIGHTS: b"12"}
+    assert store.load("../latest") is None
 
 
 def test_a_failure_in_mid_write_leaves_the_last_one(tmp_path, monkeypatch):

@@ -1,13 +1,10 @@
 """The services as separate commands, without `train`."""
 
 import signal
-import socket
-import urllib.request
 
 import grpc
 import psutil
 import pytest
-from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -21,7 +18,8 @@ from arcadeq.v1.learner_pb2 import Identity, Member
 from arcadeq.v1.learner_pb2_grpc import LearnerStub
 from arcadeq.v1.replay_pb2 import ReplayStatusRequest
 from arcadeq.v1.replay_pb2_grpc import ReplayStub
-from rig import CORRIDOR, TINY, assignments, wait_for
+from monitoring import fetch
+from rig import CORRIDOR, TINY, assignments, free_port, is_serving, wait_for
 
 APIS = {"learner": "Learner", "replay": "Replay", "policy": "Policy", "env-server": "EnvServer"}
 METRICS = {
@@ -32,19 +30,8 @@ METRICS = {
 }
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def is_serving(address, check=""):
-    stub, request = health_pb2_grpc.HealthStub(open_channel(address)), health_pb2.HealthCheckRequest(service=check)
-    return stub.Check(request, timeout=60, wait_for_ready=True).status == health_pb2.HealthCheckResponse.SERVING
-
-
 def metrics(url):
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as response:
-        families = text_string_to_metric_families(response.read().decode())
+    families = text_string_to_metric_families(fetch(url))
     return {sample.name for family in families for sample in family.samples if sample.value > 0}
 
 

@@ -1,8 +1,9 @@
 import logging
 
 import pytest
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 
-from arcadeq.service import waits
+from arcadeq.service import health, waits
 from arcadeq.service.waits import Stopped, Waits
 
 
@@ -12,6 +13,13 @@ def test_a_long_wait_names_itself_until_it_ends(monkeypatch, caplog):
     waiter = Waits()
     assert waiter.until("the replay", lambda _: waiter.waiting_for or None) == "the replay"
     assert (waiter.waiting_for, caplog.messages) == ("", ["Waiting for the replay."])
+
+
+def test_a_stuck_main_loop_fails_the_liveness_check(monkeypatch):
+    checker, request = health.Health(Waits()), HealthCheckRequest(service="liveness")
+    assert checker.Check(request, None).status == HealthCheckResponse.SERVING
+    monkeypatch.setattr(health, "STUCK_SECONDS", 0)
+    assert checker.Check(request, None).status == HealthCheckResponse.NOT_SERVING
 
 
 def test_a_stop_or_a_failed_thread_ends_a_wait():

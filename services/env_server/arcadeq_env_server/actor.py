@@ -26,8 +26,8 @@ class Actor:
     def __init__(self, blueprint: Blueprint, lease: int) -> None:
         game, actor, seed = blueprint.settings.game, blueprint.settings.actor, blueprint.settings.run.seed
         rules = [game] * actor.lanes + [game.for_evaluation()] * actor.greedy_lanes
-        self._lanes = Lanes(blueprint, [open_game(settings) for settings in rules])
-        self.observations, self.training_lanes = self._lanes.observations, actor.lanes
+        self.lanes = Lanes(blueprint, [open_game(settings) for settings in rules])
+        self.observations, self.training_lanes = self.lanes.observations, actor.lanes
         self._training_seeds = EpisodeSeeds(seed, Stream.TRAINING, lease)
         self._greedy_seeds = EpisodeSeeds(seed, Stream.GREEDY, lease)
         random = generator(seed, Stream.EXPLORATION, lease)
@@ -39,27 +39,27 @@ class Actor:
         for lane in range(actor.lanes):
             self._start_training(lane)
         for lane in range(actor.lanes, len(rules)):
-            self._lanes.start(lane, next(self._greedy_seeds))
+            self.lanes.start(lane, next(self._greedy_seeds))
 
     def step(self, greedy_actions: NDArray[np.int32], epsilons: Sequence[float], most_steps: int) -> int:
         """Step every lane, but at most `most_steps` training lanes. Return how many of those."""
         actions = self._explorer.choose(greedy_actions[: self.training_lanes], epsilons)[:most_steps]
         for lane, action in enumerate(actions.tolist()):
-            reward, ending = self._lanes.step(lane, action)
+            reward, ending = self.lanes.step(lane, action)
             if not math.isfinite(reward):
-                raise ArcadeqError(f"{self._lanes.games[lane].spec.name} gave a reward of {reward}.")
+                raise ArcadeqError(f"{self.lanes.games[lane].spec.name} gave a reward of {reward}.")
             if ending is None:
                 self._record(lane, MIDDLE, action, reward)
-                self._starts.visit(lane, self._lanes.games[lane])
+                self._starts.visit(lane, self.lanes.games[lane])
             else:
                 self._record(lane, TERMINAL if ending.terminal else TRUNCATED, action, reward)
                 self._finish(lane, ending, Episode(epsilon=epsilons[lane], from_snapshot=self._from_snapshot[lane]))
                 self._start_training(lane)
         for lane in range(self.training_lanes, len(greedy_actions)):
-            _, ending = self._lanes.step(lane, int(greedy_actions[lane]))
+            _, ending = self.lanes.step(lane, int(greedy_actions[lane]))
             if ending:
                 self._finish(lane, ending, Episode(greedy=True))
-                self._lanes.start(lane, next(self._greedy_seeds))
+                self.lanes.start(lane, next(self._greedy_seeds))
         return len(actions)
 
     def take_chunk(self) -> tuple[bytes, bytes]:
@@ -75,21 +75,21 @@ class Actor:
     def _start_training(self, lane: int) -> None:
         snapshot = self._starts.choose(lane)
         self._from_snapshot[lane] = snapshot is not None
-        self._lanes.start(lane, next(self._training_seeds), snapshot)
+        self.lanes.start(lane, next(self._training_seeds), snapshot)
         self._explorer.release(lane)
         self._record(lane, FIRST, NO_ACTION, 0.0)
 
     def _record(self, lane: int, position: int, action: int, reward: float) -> None:
         self._rows.append((lane, position, action, reward))
-        self._frames.append(frames.pack(self._lanes.frame))
+        self._frames.append(frames.pack(self.lanes.frame))
 
     def _finish(self, lane: int, ending: Ending, episode: Episode) -> None:
-        facts = self._lanes.games[lane].facts()
+        facts = self.lanes.games[lane].facts()
         episode.MergeFrom(
             Episode(
-                game_return=self._lanes.returns[lane],
+                game_return=self.lanes.returns[lane],
                 score=facts["score"],
-                steps=self._lanes.steps[lane],
+                steps=self.lanes.steps[lane],
                 ending=ending,
                 cleared=ending.cleared,
                 x_pos=facts.get("x_pos"),

@@ -3,39 +3,35 @@
 import contextlib
 import logging
 import time
+from collections.abc import Sequence
 
 import grpc
 import numpy as np
 from numpy.typing import NDArray
-from prometheus_client import Counter
+from prometheus_client import Counter, Gauge
 
 from arcadeq.service.membership import CALL_SECONDS, Membership
-from arcadeq.service.shell import LATENCY, Shell
+from arcadeq.service.shell import LATENCY, Api, Shell
 from arcadeq.service.waits import Stopped
-from arcadeq.v1 import env_server_pb2, env_server_pb2_grpc
+from arcadeq.v1 import env_server_pb2_grpc
 from arcadeq.v1.env_server_pb2 import EnvServerStatus
 from arcadeq.v1.learner_pb2 import LeaseRequest, Orders, Results
 from arcadeq.v1.wire_pb2 import KIND_ACT, KIND_INSERT, Header
 from arcadeq.wire.layouts import records
 from arcadeq.wire.sockets import Link, Message
 from arcadeq_env_server.actor import Actor
+from arcadeq_env_server.api import EnvServerApi
+from arcadeq_env_server.arcade import ArcadeApi
+from arcadeq_env_server.sessions import Sessions
 
 FAREWELL_SECONDS = 2.0
 STEPS = Counter("arcadeq_env_steps", "Training steps that this env server played.")
+EPSILON = Gauge("arcadeq_epsilon", "The exploration rate of the most and the least exploring lane.", ["lane"])
 log = logging.getLogger(__name__)
 
 
 class LeaseExpiredError(Exception):
     """The learner restarted, or gave this env server up for dead."""
-
-
-class EnvServerApi(env_server_pb2_grpc.EnvServerServicer):
-    status = EnvServerStatus()
-
-    def GetStatus(
-        self, request: env_server_pb2.EnvServerStatusRequest, context: grpc.ServicerContext
-    ) -> EnvServerStatus:
-        return self.status
 
 
 class Shift:
@@ -45,6 +41,7 @@ class Shift:
         self._waits, self._learner, self._api = shell.waits, membership.learner, api
         self._orders = self._waits.until("the learner", lambda pause: self._lease(shell.identity.name, pause))
         self._actor = Actor(membership.blueprint, self._orders.lease)
+        api.lanes = self._actor.lanes
         self._policy = Link(shell.identity, lambda: membership.welcome.policy_address)
         self._replay = Link(shell.identity, lambda: membership.welcome.replay_address)
         self._results = Results(lease=self._orders.lease, sequence=1)
@@ -74,6 +71,9 @@ class Shift:
             self._results.steps += steps
             self._steps += steps
             STEPS.inc(steps)
+            self._api.show_watchers(self._actor.lanes)
+        EPSILON.labels("highest").set(max(epsilons))
+        EPSILON.labels("lowest").set(min(epsilons))
         self._api.status = EnvServerStatus(
             lease=self._orders.lease, steps=self._steps, epsilons=epsilons, weights_version=self._version
         )
@@ -143,14 +143,27 @@ class Shift:
             self._replay.receive(0.05)
 
 
-def run(shell: Shell, learner_address: str) -> None:
-    api = EnvServerApi()
-    with shell.serving(env_server_pb2.DESCRIPTOR, env_server_pb2_grpc.add_EnvServerServicer_to_server, api):
-        membership = Membership(shell, learner_address)
-        while True:
-            shift = Shift(shell, membership, api)
+def run(shell: Shell, learner_address: str | None, offered: Sequence[str], rom: str) -> None:
+    """Host games, and train for a learner if there is one."""
+    api, sessions = EnvServerApi(), Sessions(offered, rom)
+    arcade = ArcadeApi(sessions, is_training=lambda: bool(api.lanes and not shell.waits.waiting_for))
+    apis: dict[str, Api] = {
+        "EnvServer": (env_server_pb2_grpc.add_EnvServerServicer_to_server, api),
+        "Arcade": (env_server_pb2_grpc.add_ArcadeServicer_to_server, arcade),
+    }
+    with shell.serving(apis):
+        if learner_address is None:
             shell.ready()
-            try:
-                shift.work()
-            except LeaseExpiredError:
-                log.info("The lease expired. Starting new episodes under a new one.")
+            shell.waits.until("clients", shell.waits.pause)
+            return
+        with Membership(shell, learner_address) as membership:
+            game = membership.blueprint.settings.game
+            sessions.offered.add(game.name)
+            sessions.rom = rom or getattr(game, "rom", "")
+            while True:
+                shift = Shift(shell, membership, api)
+                shell.ready()
+                try:
+                    shift.work()
+                except LeaseExpiredError:
+                    log.info("The lease expired. Starting new episodes under a new one.")

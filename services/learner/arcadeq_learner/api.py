@@ -5,9 +5,12 @@ from collections.abc import Iterator
 import grpc
 
 from arcadeq.blueprint import Blueprint
+from arcadeq.runs.folder import RunFolder
 from arcadeq.service.shell import Shell
 from arcadeq.v1 import learner_pb2_grpc
 from arcadeq.v1.learner_pb2 import (
+    ExportRequest,
+    FilePiece,
     LearnerStatus,
     LearnerStatusRequest,
     LeaseRequest,
@@ -19,14 +22,15 @@ from arcadeq.v1.learner_pb2 import (
     Welcome,
 )
 from arcadeq.wire.identity import WireError, check_peer
+from arcadeq_learner.export import export
 from arcadeq_learner.ledger import Ledger
 from arcadeq_learner.publisher import Publisher
 from arcadeq_learner.roster import Roster
 
 
 class LearnerApi(learner_pb2_grpc.LearnerServicer):
-    def __init__(self, shell: Shell, blueprint: Blueprint, roster: Roster, ledger: Ledger) -> None:
-        self._shell, self._blueprint_json = shell, blueprint.model_dump_json()
+    def __init__(self, shell: Shell, folder: RunFolder, blueprint: Blueprint, roster: Roster, ledger: Ledger) -> None:
+        self._shell, self._folder, self._blueprint_json = shell, folder, blueprint.model_dump_json()
         self.roster, self.ledger, self.publisher = roster, ledger, Publisher(blueprint.settings)
         self.finished = False
 
@@ -36,12 +40,11 @@ class LearnerApi(learner_pb2_grpc.LearnerServicer):
         except WireError as error:
             context.abort(grpc.StatusCode.FAILED_PRECONDITION, str(error))
         self.roster.check_in(request)
-        return Welcome(
-            identity=self._shell.identity,
-            blueprint_json=self._blueprint_json,
-            policy_address=self.roster.assign(request.identity.name, "policy"),
-            replay_address=self.roster.assign(request.identity.name, "replay"),
-        )
+        welcome = Welcome(identity=self._shell.identity, blueprint_json=self._blueprint_json)
+        if request.role == "env-server":
+            welcome.policy_address = self.roster.assign(request.identity.name, "policy")
+            welcome.replay_address = self.roster.assign(request.identity.name, "replay")
+        return welcome
 
     def Lease(self, request: LeaseRequest, context: grpc.ServicerContext) -> Orders:
         if request.member not in self.roster.members():
@@ -59,10 +62,14 @@ class LearnerApi(learner_pb2_grpc.LearnerServicer):
     def GetStatus(self, request: LearnerStatusRequest, context: grpc.ServicerContext) -> LearnerStatus:
         return LearnerStatus(
             identity=self._shell.identity,
+            blueprint_json=self._blueprint_json,
             finished=self.finished,
             progress_json=self.ledger.progress().model_dump_json(),
             members=[self._shell.member(), *self.roster.members().values()],
         )
+
+    def Export(self, request: ExportRequest, context: grpc.ServicerContext) -> Iterator[FilePiece]:
+        return export(self._folder)
 
     def _with_weights(self, orders: Orders) -> Orders:
         orders.min_weights_version = self.publisher.oldest_usable_version

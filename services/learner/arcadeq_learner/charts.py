@@ -1,6 +1,7 @@
 """The run's figures, for TensorBoard and for Prometheus."""
 
 from pathlib import Path
+from statistics import fmean
 
 from prometheus_client import Counter, Gauge
 from tensorboardX import SummaryWriter
@@ -14,7 +15,9 @@ _TOTALS = {
 }
 _RETURN = Gauge("arcadeq_return", "The mean game return of recent episodes.", ["lane"])
 _CLEAR_RATE = Gauge("arcadeq_clear_rate", "The share of recent episodes that were cleared.", ["lane"])
+_X_POSITION = Gauge("arcadeq_x_position", "How far right Mario got in recent episodes, in pixels.", ["lane"])
 _LEARNING = {
+    "budget_spent": Gauge("arcadeq_budget_spent", "The share of the run's budget that is spent."),
     "loss": Gauge("arcadeq_loss", "The mean loss of recent updates."),
     "mean_q": Gauge("arcadeq_mean_q", "The mean Q-value of the actions in recent batches."),
     "learning_rate": Gauge("arcadeq_learning_rate", "Adam's step size."),
@@ -37,6 +40,9 @@ class Charts:
                 _RETURN.labels(lane).set(recent.mean_return)
                 _CLEAR_RATE.labels(lane).set(recent.clear_rate)
                 scalars |= {f"{lane}/return": recent.mean_return, f"{lane}/clear_rate": recent.clear_rate}
+            if recent.x_positions:
+                scalars[f"{lane}/x_position"] = fmean(recent.x_positions)
+                _X_POSITION.labels(lane).set(fmean(recent.x_positions))
         if progress.steps > self._counted.steps:
             for tag, value in scalars.items():
                 self._events.add_scalar(tag, value, progress.steps)

@@ -17,6 +17,8 @@ from arcadeq.errors import ArcadeqError
 from arcadeq.games.game import Pixels
 from arcadeq_learner.adam import Adam
 
+MAX_FAILURES = 100
+
 
 class Batch(NamedTuple):
     """n-step transitions, from `state` to `last_state`."""
@@ -40,30 +42,36 @@ class DQN:
         self._settings, self.hardware = (blueprint.settings.learner, choose_hardware(blueprint.settings.compute))
         torch.manual_seed(blueprint.settings.run.seed)
         self.online = QNetwork(blueprint, self.hardware)
-        self.target = copy.deepcopy(self.online).requires_grad_(False)
+        self.target = copy.deepcopy(self.online).freeze()
         self._optimizer = Adam(self.online)
-        self.updates = 0
+        self.updates = self._failures = 0
 
     @torch.no_grad()
-    def targets(self, batch: Batch) -> torch.Tensor:
+    def targets(self, batch: Batch, q: torch.Tensor) -> torch.Tensor:
+        """`q` is the online network's values of the first states."""
         settings = self._settings
         last_q = self.target(batch.last_state)
         last_action = (self.online(batch.last_state) if settings.double_q else last_q).argmax(1, keepdim=True)
-        targets: torch.Tensor = settings.reward_scale * batch.reward + batch.discount * last_q.gather(1, last_action)
-        if settings.advantage_learning:
-            q = self.target(batch.state)
-            targets += settings.advantage_learning * (q.gather(1, batch.action) - q.amax(1, keepdim=True))
+        returns = settings.reward_scale * batch.reward + batch.discount * last_q.gather(1, last_action)
+        # Advantage learning widens the gaps between actions. Taking them from `q` saves a pass of the target network.
+        gaps = q.amax(1, keepdim=True) - q.gather(1, batch.action)
+        targets: torch.Tensor = returns - settings.advantage_learning * gaps
         return targets
 
-    def update(self, batch: Batch, learning_rate: float) -> Update:
-        targets = self.targets(batch)
-        q = self.online(batch.state).gather(1, batch.action)
+    def update(self, batch: Batch, learning_rate: float) -> Update | None:
+        """None if the gradient is not finite, in which case nothing changes."""
+        all_q = self.online(batch.state)
+        q, targets = all_q.gather(1, batch.action), self.targets(batch, all_q)
         loss = (batch.weight * huber_loss(q, targets, reduction="none")).mean()
         if not self._optimizer.step(loss, learning_rate, self._settings.max_gradient_norm):
+            self._failures += 1
+            if self._failures < MAX_FAILURES:
+                return None
             raise ArcadeqError(
-                f"The gradient is not finite at update {self.updates + 1}. "
+                f"The gradient was not finite {MAX_FAILURES} times in a row, after update {self.updates}. "
                 "Lower learner.learning_rate or learner.reward_scale."
             )
+        self._failures = 0
         self.updates += 1
         if self.updates % self._settings.target_interval == 0:
             self.target.load_state_dict(self.online.state_dict())

@@ -109,11 +109,12 @@ class Ledger:
 
     def _record(self, episode: Episode) -> None:
         progress = self._progress
+        result = episode.game_return, episode.cleared, episode.x_pos if episode.HasField("x_pos") else None
         if episode.greedy:
-            progress.greedy.add(episode.game_return, episode.cleared)
+            progress.greedy.add(*result)
         elif not episode.from_snapshot:
             if 0 < self._settings.run.episodes <= progress.episodes:
                 return  # it ended in the same chunk as the budget's last
             progress.episodes += 1
-            progress.training.add(episode.game_return, episode.cleared)
+            progress.training.add(*result)
         self._on_episode(episode, progress)

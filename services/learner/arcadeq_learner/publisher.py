@@ -4,10 +4,13 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 
+from prometheus_client import Gauge
+
 from arcadeq.settings.schema import Settings
 from arcadeq.v1.learner_pb2 import WeightsPiece
 
-PIECE_BYTES = 1 << 20  # gRPC refuses messages over 4 MiB
+PIECE_BYTES = 1 << 20  # gRPC clients refuse messages over 4 MiB by default
+VERSION = Gauge("arcadeq_weights_version", "The newest weights that the learner has published.")
 
 
 class Publisher:
@@ -26,6 +29,7 @@ class Publisher:
             self._weights = weights
             self._versions.append(version)
             self._changed.notify_all()
+        VERSION.set(version)
 
     def watch(self, is_wanted: Callable[[], bool]) -> Iterator[WeightsPiece]:
         sent = 0

@@ -12,11 +12,14 @@ SILENT_SECONDS = 10.0
 class Roster:
     def __init__(self) -> None:
         self._seen: dict[str, tuple[Member, float]] = {}
-        self._lock = threading.Lock()
+        self._assigned: dict[str, dict[str, str]] = {"policy": {}, "replay": {}}
+        self._lock = threading.RLock()
 
     def check_in(self, member: Member) -> None:
         with self._lock:
             self._seen[member.identity.name] = member, time.monotonic()
+            if member.leaving:
+                del self._seen[member.identity.name]
 
     def members(self) -> dict[str, Member]:
         """By name, in the order that they joined."""
@@ -30,7 +33,17 @@ class Roster:
         return [member.data_address for member in members if member.role == role and member.data_address]
 
     def assign(self, env_server: str, role: str) -> str:
-        """The policy or replay that an env server should use, or "". Env servers are dealt out in turn."""
-        addresses = self.data_addresses(role)
-        servers = [name for name, member in self.members().items() if member.role == "env-server"]
-        return addresses[servers.index(env_server) % len(addresses)] if addresses and env_server in servers else ""
+        """The policy or replay that an env server should use, or "" if there is none.
+
+        It moves only if that evens out the load, because a new replay lacks the frames that its lanes just sent.
+        """
+        with self._lock:
+            members, loads = self.members(), dict.fromkeys(self.data_addresses(role), 0)
+            assigned = {name: address for name, address in self._assigned[role].items() if name in members}
+            current = assigned.pop(env_server, "")
+            for address in assigned.values():
+                if address in loads:
+                    loads[address] += 1
+            assigned[env_server] = min(loads, key=lambda address: (loads[address], address != current), default="")
+            self._assigned[role] = assigned
+            return assigned[env_server]

@@ -8,7 +8,7 @@ from arcadeq.runs.files import replace
 from arcadeq.runs.folder import RunFolder
 from arcadeq.runs.progress import Progress
 from arcadeq.service.shell import Shell
-from arcadeq.v1 import learner_pb2, learner_pb2_grpc
+from arcadeq.v1 import learner_pb2_grpc
 from arcadeq_learner.api import LearnerApi
 from arcadeq_learner.episode_log import EpisodeLog
 from arcadeq_learner.ledger import Ledger
@@ -21,7 +21,9 @@ IDS_PER_START = 10**10
 def run(shell: Shell, folder: RunFolder, started_at: float) -> None:
     """Train a run, which the caller has locked. Its clock goes on from `started_at`, a Unix time."""
     settings, checkpoint = folder.settings(), folder.checkpoints.load("latest")
-    blueprint = Blueprint(settings=settings, game=describe(settings.game))
+    blueprint = Blueprint(
+        settings=settings, game=checkpoint.state.blueprint.game if checkpoint else describe(settings.game)
+    )
     manifest = folder.record_start()
     first_id = len(manifest.starts) * IDS_PER_START
     shell.identity.run_id, shell.identity.game = manifest.id, settings.game.name
@@ -30,11 +32,11 @@ def run(shell: Shell, folder: RunFolder, started_at: float) -> None:
     episode_log = EpisodeLog(folder.episode_log, checkpoint.state.episode_log_bytes if checkpoint else 0)
     roster = Roster()
     api = LearnerApi(
-        shell, blueprint, roster, Ledger(settings, progress, roster, first_id, started_at, episode_log.add)
+        shell, folder, blueprint, roster, Ledger(settings, progress, roster, first_id, started_at, episode_log.add)
     )
     with (
         contextlib.closing(episode_log),
-        shell.serving(learner_pb2.DESCRIPTOR, learner_pb2_grpc.add_LearnerServicer_to_server, api),
+        shell.serving({"Learner": (learner_pb2_grpc.add_LearnerServicer_to_server, api)}),
     ):
         replace(folder.learner_address, shell.grpc_address)
         try:

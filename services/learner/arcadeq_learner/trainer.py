@@ -5,6 +5,8 @@ import logging
 import time
 from statistics import fmean
 
+from prometheus_client import Counter
+
 from arcadeq.blueprint import Blueprint
 from arcadeq.runs.checkpoints import TRAINING, WEIGHTS, Checkpoint, Kind, State
 from arcadeq.runs.folder import RunFolder
@@ -18,6 +20,7 @@ from arcadeq_learner.episode_log import EpisodeLog
 from arcadeq_learner.feed import Feed, Receipt
 
 CHART_SECONDS = 2.0
+SKIPPED = Counter("arcadeq_skipped_updates", "Updates left out because their loss or gradient was not finite.")
 log = logging.getLogger(__name__)
 
 
@@ -46,6 +49,8 @@ class Trainer:
     def run(self) -> None:
         log.info("Learning on %s.", self._dqn.hardware)
         self._publish()  # before the first sample, which cannot exist until a policy has played
+        if not self._folder.checkpoints.names("latest"):  # so that `serve` and `eval` work from the start
+            self._save("latest")
         self._shell.ready()
         waits, roster = self._shell.waits, self._api.roster
         feed = Feed(
@@ -74,6 +79,9 @@ class Trainer:
     def _learn(self, batch: Batch, receipt: Receipt) -> None:
         with LATENCY.labels("update").time():
             update = self._dqn.update(batch, self._learning_rate)
+        if update is None:
+            SKIPPED.inc()
+            return
         if self._settings.replay.prioritized:
             receipt.send_errors(update.td_errors)
         self._recent.append(update)
@@ -93,7 +101,8 @@ class Trainer:
         self._api.publisher.publish(self._dqn.weights(), self._version)
 
     def _chart(self) -> None:
-        progress, learning = self._ledger.progress(), {"learning_rate": self._learning_rate}
+        progress = self._ledger.progress()
+        learning = {"learning_rate": self._learning_rate, "budget_spent": progress.budget_spent(self._settings.run)}
         if self._recent:
             learning["loss"] = fmean(update.loss for update in self._recent)
             learning["mean_q"] = fmean(update.mean_q for update in self._recent)

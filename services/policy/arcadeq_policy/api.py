@@ -1,19 +1,25 @@
 """The policy's public gRPC API."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import grpc
 import numpy as np
 from prometheus_client import Counter
 
+from arcadeq.errors import ArcadeqError
+from arcadeq.games.game import Pixels
 from arcadeq.games.observations import NO_ACTION, Observations
 from arcadeq.games.screen import to_frame
-from arcadeq.service.shell import LATENCY
-from arcadeq.v1 import policy_pb2_grpc
-from arcadeq.v1.policy_pb2 import Decision, DescribeRequest, Model, Screen
+from arcadeq.images import from_image
+from arcadeq.service.shell import LATENCY, refusing
+from arcadeq.v1 import policy_pb2, policy_pb2_grpc
+from arcadeq.v1.policy_pb2 import Decision, Decisions, DescribeRequest, Image, Model, Observation
 from arcadeq_policy.agent import Agent
+from arcadeq_policy.checks import check_channel_order, check_previous_actions
 
+MAX_BATCH = 1024
 ACTIONS = Counter("arcadeq_policy_actions", "Actions chosen.", ["caller"])
+_CLIENT_ACTIONS, _QUERY_LATENCY = ACTIONS.labels("client"), LATENCY.labels("query")
 
 
 class PolicyApi(policy_pb2_grpc.PolicyServicer):
@@ -23,39 +29,64 @@ class PolicyApi(policy_pb2_grpc.PolicyServicer):
     def Describe(self, request: DescribeRequest, context: grpc.ServicerContext) -> Model:
         agent = self._ready_agent(context)
         game = agent.blueprint.game
-        height, width = game.screen_shape
         return Model(
-            game=game.name, actions=game.actions, screen_height=height, screen_width=width, version=agent.version
+            game=game.name,
+            actions=game.actions,
+            screen_shape=(*game.screen_shape, 3),
+            observation_shape=agent.blueprint.stack_shape,
+            version=agent.version,
         )
 
-    def Play(self, request_iterator: Iterator[Screen], context: grpc.ServicerContext) -> Iterator[Decision]:
+    def Play(self, request_iterator: Iterator[Image], context: grpc.ServicerContext) -> Iterator[Decision]:
         agent = self._ready_agent(context)
         game = agent.blueprint.game
-        height, width = game.screen_shape
         seen, action = Observations(agent.blueprint, lanes=1), NO_ACTION
         frame = np.empty((game.frame_size,) * 2, np.uint8)
-        for screen in request_iterator:
-            if (screen.height, screen.width, len(screen.rgb)) != (height, width, 3 * height * width):
-                context.abort(
-                    grpc.StatusCode.INVALID_ARGUMENT,
-                    f"A screen of {game.name} is {height} high and {width} wide, in {3 * height * width} bytes of "
-                    f"RGB. This one is {screen.height} high and {screen.width} wide, in {len(screen.rgb)} bytes.",
-                )
-            with LATENCY.labels("play").time():
-                to_frame(np.frombuffer(screen.rgb, np.uint8).reshape(height, width, 3), frame)
+        with refusing(context):
+            for image in request_iterator:
+                screen = from_image(image, (*game.screen_shape, 3), game.screen_shape)
+                if action == NO_ACTION:
+                    check_channel_order(screen, game)
+                to_frame(screen, frame)
                 seen.add(0, frame, action)
-                q_values, version = agent.q_values(seen.stacks, seen.previous_actions)
-                action = int(q_values[0].argmax())
-            ACTIONS.labels("client").inc()
-            yield Decision(
-                action=action,
-                buttons=game.buttons[action] if game.buttons else None,
-                repeat=game.frame_skip,
-                q_values=q_values[0].tolist(),
-                model_version=version,
-            )
+                [decision] = _decide(agent, seen.stacks, [action])
+                action = decision.action
+                yield decision
+
+    def Act(self, request: Observation, context: grpc.ServicerContext) -> Decision:
+        agent = self._ready_agent(context)
+        previous = request.previous_action if request.HasField("previous_action") else NO_ACTION
+        with refusing(context):
+            return _decide(agent, from_image(request.frames, agent.blueprint.stack_shape)[None], [previous])[0]
+
+    def ActBatch(self, request: policy_pb2.Observations, context: grpc.ServicerContext) -> Decisions:
+        agent = self._ready_agent(context)
+        count = request.frames.shape[0] if request.frames.shape else 0
+        with refusing(context):
+            if not 1 <= count <= MAX_BATCH:
+                raise ArcadeqError(f"Expected a batch of 1 to {MAX_BATCH:,} observations, but got {count:,}.")
+            stacks = from_image(request.frames, (count, *agent.blueprint.stack_shape))
+            return Decisions(decisions=_decide(agent, stacks, request.previous_actions or [NO_ACTION] * count))
 
     def _ready_agent(self, context: grpc.ServicerContext) -> Agent:
         if self.agent is None:
-            context.abort(grpc.StatusCode.UNAVAILABLE, "The policy has no weights yet.")
+            context.abort(grpc.StatusCode.UNAVAILABLE, "The policy has no weights yet. Try again in a moment.")
         return self.agent
+
+
+def _decide(agent: Agent, stacks: Pixels, previous_actions: Sequence[int]) -> list[Decision]:
+    game, previous = agent.blueprint.game, np.array(previous_actions, np.int32)
+    check_previous_actions(previous, len(stacks), game)
+    with _QUERY_LATENCY.time():
+        q_values, version = agent.q_values(stacks, previous)
+    _CLIENT_ACTIONS.inc(len(stacks))
+    return [
+        Decision(
+            action=action,
+            buttons=game.buttons[action] if game.buttons else None,
+            repeat=game.frame_skip,
+            q_values=values,
+            model_version=version,
+        )
+        for action, values in zip(q_values.argmax(1).tolist(), q_values.tolist(), strict=True)
+    ]

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import logging
 import threading
 from collections.abc import Callable
 
@@ -10,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 from prometheus_client import Gauge
 
+from arcadeq.errors import ArcadeqError
 from arcadeq.games.game import Pixels
-from arcadeq.games.observations import NO_ACTION
+from arcadeq.runs.checkpoints import WEIGHTS, Checkpoints
 from arcadeq.service.membership import Membership
-from arcadeq.service.shell import HOST, LATENCY, Shell
+from arcadeq.service.shell import LATENCY, Shell
 from arcadeq.service.waits import Waits
-from arcadeq.v1 import policy_pb2, policy_pb2_grpc
+from arcadeq.v1 import policy_pb2_grpc
 from arcadeq.v1.learner_pb2 import WatchWeightsRequest
 from arcadeq.v1.wire_pb2 import KIND_ACT
 from arcadeq.wire.identity import WireError
@@ -23,38 +25,56 @@ from arcadeq.wire.layouts import records
 from arcadeq.wire.sockets import Message, Server
 from arcadeq_policy.agent import Agent
 from arcadeq_policy.api import ACTIONS, PolicyApi
+from arcadeq_policy.checks import check_previous_actions
 
 MAX_REQUESTS_PER_BATCH = 16
 VERSION = Gauge("arcadeq_policy_weights_version", "The weights in use.")
+log = logging.getLogger(__name__)
 
 
 def run(shell: Shell, learner_address: str) -> None:
     """Play for a run that is training."""
     api = PolicyApi()
-    with shell.serving(policy_pb2.DESCRIPTOR, policy_pb2_grpc.add_PolicyServicer_to_server, api):
-        membership = Membership(shell, learner_address)
+    with _serving(shell, api), Membership(shell, learner_address) as membership, shell.open_data_socket() as server:
         agent, loaded = Agent(membership.blueprint), threading.Event()
         shell.waits.in_background(functools.partial(_follow_weights, membership, agent, loaded, shell.waits))
         shell.waits.until("weights", lambda seconds: loaded.wait(seconds) or None)
         api.agent = agent
-        with contextlib.closing(Server(shell.identity, HOST)) as server:
-            shell.ready(server.address)
-            while True:
-                requests = [shell.waits.until("env servers", server.receive)]
-                while len(requests) < MAX_REQUESTS_PER_BATCH and (request := server.receive(0)):
-                    requests.append(request)
-                _answer(server, agent, requests)
+        shell.ready(server)
+        while True:
+            requests = [shell.waits.until("env servers", server.receive)]
+            while len(requests) < MAX_REQUESTS_PER_BATCH and (request := server.receive(0)):
+                requests.append(request)
+            _answer(server, agent, requests)
 
 
-def serve(shell: Shell, agent: Agent, announce: Callable[[], None]) -> None:
-    """Play fixed weights for outside clients."""
-    api = PolicyApi()
+def serve(shell: Shell, agent: Agent, checkpoints: Checkpoints, which: str, announce: Callable[[], None]) -> None:
+    """Play a run's checkpoints for outside clients. `which` is a kind to follow, or one checkpoint's name."""
+    api, served = PolicyApi(), ""
     api.agent = agent
-    VERSION.set(agent.version)
-    with shell.serving(policy_pb2.DESCRIPTOR, policy_pb2_grpc.add_PolicyServicer_to_server, api):
+
+    def newer_checkpoint(pause: float) -> str | None:
+        shell.waits.pause(pause)
+        return next((name for name in checkpoints.names(which)[:1] if name != served), None)
+
+    with _serving(shell, api):
         shell.ready()
         announce()
-        shell.waits.stop.wait()
+        while True:
+            VERSION.set(agent.version)
+            served = shell.waits.until("a newer checkpoint", newer_checkpoint)
+            try:
+                checkpoint = checkpoints.load(served)
+                if checkpoint and checkpoint.state.blueprint.game != agent.blueprint.game:
+                    raise ArcadeqError(f"{served} is from another game.")
+                if checkpoint:
+                    agent.load(checkpoint.files[WEIGHTS], checkpoint.state.weights_version)
+            except ArcadeqError as error:
+                log.warning("%s Version %d stays in use.", error, agent.version)
+
+
+def _serving(shell: Shell, api: PolicyApi) -> contextlib.AbstractContextManager[None]:
+    return shell.serving({"Policy": (policy_pb2_grpc.add_PolicyServicer_to_server, api)})
 
 
 def _follow_weights(membership: Membership, agent: Agent, loaded: threading.Event, waits: Waits) -> None:
@@ -95,8 +115,5 @@ def _observations(agent: Agent, request: Message) -> tuple[Pixels, NDArray[np.in
         raise WireError("A policy takes only requests for actions.")
     stacks = records(request.buffers[0], np.uint8, agent.blueprint.stack_shape)
     previous = records(request.buffers[1], np.int32)
-    if len(stacks) != len(previous) or not len(stacks):
-        raise WireError(f"A request has {len(stacks)} stacks and {len(previous)} previous actions.")
-    if previous.min() < NO_ACTION or previous.max() >= len(agent.blueprint.game.actions):
-        raise WireError(f"A request holds an action that {agent.blueprint.game.name} does not have.")
+    check_previous_actions(previous, len(stacks), agent.blueprint.game)
     return stacks, previous

@@ -1,17 +1,18 @@
 """The replay's shell. It stores a chunk at once, and holds back its acknowledgement to slow the sender."""
 
-import contextlib
 import logging
+import time
+from collections import deque
 from pathlib import Path
 
 import grpc
 from prometheus_client import Counter, Gauge
 
 from arcadeq.blueprint import Blueprint
-from arcadeq.limits import check_limits
+from arcadeq.limits import check_replay_fits
 from arcadeq.seeds import Stream, generator
 from arcadeq.service.membership import Membership
-from arcadeq.service.shell import HOST, LATENCY, Shell
+from arcadeq.service.shell import LATENCY, Shell
 from arcadeq.v1 import replay_pb2, replay_pb2_grpc
 from arcadeq.v1.wire_pb2 import KIND_INSERT, KIND_SAMPLE
 from arcadeq.wire.identity import WireError
@@ -23,6 +24,8 @@ from arcadeq_replay.store import Chunk, Store
 
 SIZE = Gauge("arcadeq_replay_size", "Transitions that can be sampled.")
 TRANSITIONS = Counter("arcadeq_replay_transitions", "Transitions inserted, sampled or lost.", ["event"])
+CAPACITY = Gauge("arcadeq_replay_capacity", "The frames that fit.")
+AGE = Gauge("arcadeq_replay_age_seconds", "About how long ago the oldest transition came, at most since this start.")
 WEIGHTS_VERSION = Gauge("arcadeq_replay_weights_version", "The weights that played the latest chunk.")
 log = logging.getLogger(__name__)
 
@@ -54,6 +57,11 @@ class Desk:
         for chunk in self._journal.read() if self._journal else ():
             self._store.insert(chunk)
         self._note_size()
+        CAPACITY.set(settings.replay.capacity)
+        self._arrivals = deque(
+            [time.monotonic()], 1 + settings.replay.capacity // (settings.actor.lanes * settings.actor.chunk_steps)
+        )
+        AGE.set_function(lambda: time.monotonic() - self._arrivals[0])
         log.info("Starting with %d transitions.", self._store.size)
 
     @property
@@ -87,6 +95,7 @@ class Desk:
         self._count("inserted", stored)
         self._count("lost", lost)
         self._note_size()
+        self._arrivals.append(time.monotonic())
         WEIGHTS_VERSION.set(request.header.weights_version)
 
     @LATENCY.labels("sample").time()
@@ -107,11 +116,14 @@ class Desk:
 
 def run(shell: Shell, learner_address: str, folder: Path | None) -> None:
     api = ReplayApi()
-    with shell.serving(replay_pb2.DESCRIPTOR, replay_pb2_grpc.add_ReplayServicer_to_server, api):
-        blueprint = Membership(shell, learner_address).blueprint
-        check_limits(blueprint)
-        with contextlib.closing(Server(shell.identity, HOST)) as server:
-            desk = Desk(blueprint, server, folder, api)
-            shell.ready(server.address)
-            while True:
-                desk.serve(shell.waits.until(desk.waiting_for, server.receive))
+    with (
+        shell.serving({"Replay": (replay_pb2_grpc.add_ReplayServicer_to_server, api)}),
+        Membership(shell, learner_address) as membership,
+        shell.open_data_socket() as server,
+    ):
+        check_replay_fits(membership.blueprint)
+        # By run, so that a volume that outlives its run never feeds the next one.
+        desk = Desk(membership.blueprint, server, folder / shell.identity.run_id if folder else None, api)
+        shell.ready(server)
+        while True:
+            desk.serve(shell.waits.until(desk.waiting_for, server.receive))

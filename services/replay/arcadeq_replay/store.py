@@ -54,7 +54,8 @@ class Store:
         nodes = np.zeros(len(rows), ring.NODE)
         nodes["first"], nodes["terminal"] = rows["position"] == FIRST, rows["position"] == TERMINAL
         nodes["last"] = rows["position"] >= TERMINAL
-        nodes["action"], nodes["reward"] = rows["action"], rows["reward"]
+        limit = self._settings.learner.reward_clip or np.inf
+        nodes["action"], nodes["reward"] = rows["action"], rows["reward"].clip(-limit, limit)
 
         tails, lanes = self._continue_lease(chunk), rows["lane"].astype(np.int64)
         stack = self._settings.agent.frame_stack
@@ -75,7 +76,9 @@ class Store:
         stacks = np.empty((2, count, self._settings.agent.frame_stack), np.int64)
         fractions = (np.arange(count) + self._random.random(count)) / count
         ring.sample(self._ring, self._tree, fractions, learner.n_step, learner.discount, batch, stacks)
-        batch["weight"] = (batch["weight"].min() / batch["weight"]) ** self._settings.replay.importance_exponent
+        # Against this shard's mean, not the batch's extreme, so that weights mean the same in every shard.
+        mean_priority = self._tree[sum_tree.ROOT] / self.size
+        batch["weight"] = (mean_priority / batch["weight"]) ** self._settings.replay.importance_exponent
         return batch, frames.join(self._frames[stacks.ravel()].tolist())
 
     def reprioritize(self, errors: NDArray[Any]) -> None:

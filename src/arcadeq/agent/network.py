@@ -1,6 +1,6 @@
 """The Q-network: a torso, a hidden layer that also sees the previous action, and a head."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -23,7 +23,7 @@ class QNetwork(nn.Module):
     def __init__(self, blueprint: Blueprint, hardware: Hardware) -> None:
         super().__init__()
         self._settings, self._hardware = blueprint.settings.agent, hardware
-        actions = len(blueprint.game.actions)
+        self._background, actions = blueprint.game.background, len(blueprint.game.actions)
         self.torso = TORSOS[self._settings.network](self._settings.frame_stack)
         blank = torch.zeros((1, *blueprint.stack_shape), dtype=torch.uint8)
         features, units = self.torso(self.torso.prepare(blank, 0).float()).numel(), self.torso.hidden_units
@@ -40,9 +40,16 @@ class QNetwork(nn.Module):
                 self.previous_action.weight *= 0.1
         self.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
+    def freeze(self) -> Self:
+        """Give up learning, and store weights in the precision that they are used in. Q-values stay the same."""
+        if self._hardware.bf16:
+            self.torso.bfloat16()
+            self.hidden.bfloat16()
+        return self.requires_grad_(False)
+
     def prepare(self, stacks: Pixels, previous_actions: NDArray[np.int32]) -> Inputs:
         device = self._hardware.device
-        pixels = self.torso.prepare(torch.from_numpy(stacks).to(device), self._settings.background_gray)
+        pixels = self.torso.prepare(torch.from_numpy(stacks).to(device), self._background)
         return Inputs(
             pixels if self._hardware.bf16 else pixels.float(), torch.from_numpy(previous_actions - NO_ACTION).to(device)
         )

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from arcadeq.blueprint import Blueprint
-from arcadeq.runs.checkpoints import WEIGHTS, Kind
+from arcadeq.runs.checkpoints import WEIGHTS
 from arcadeq.runs.folder import RunFolder
 from arcadeq.settings.resolve import Values, for_evaluation
 
@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from arcadeq_policy.agent import Agent
 
 
-def load_agent(run: Path, kind: Kind, changes: Values) -> "Agent":
-    checkpoint = RunFolder(run).checkpoint(kind)
+def load_agent(run: Path, which: str, changes: Values) -> "Agent":
+    checkpoint = RunFolder(run).checkpoint(which)
     trained = checkpoint.state.blueprint
     settings = for_evaluation(trained.settings, changes)
 
@@ -22,7 +22,7 @@ def load_agent(run: Path, kind: Kind, changes: Values) -> "Agent":
     from arcadeq_policy.agent import Agent
 
     torch.set_num_threads(1)  # sums then add up in one order, and a seed repeats exactly
-    game = trained.game.model_copy(update={"name": settings.game.name, "frame_skip": settings.game.frame_skip})
+    game = trained.game.model_copy(update={"name": settings.game.name})
     agent = Agent(Blueprint(settings=settings, game=game))
     agent.load(checkpoint.files[WEIGHTS], checkpoint.state.weights_version)
     return agent

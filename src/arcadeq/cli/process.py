@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 
-from arcadeq.service.shell import Ports, Shell
+from arcadeq.service.shell import Endpoint, Shell
 from arcadeq.service.waits import Waits
 
 
@@ -26,12 +26,12 @@ def stop_on_signals() -> Waits:
     return waits
 
 
-def service_shell(role: str, port: int, metrics_port: int, supervised: bool) -> Shell:
+def service_shell(role: str, endpoint: Endpoint, supervised: bool) -> Shell:
     logging.basicConfig(format=f"%(asctime)s {role}: %(message)s", level=logging.INFO, force=True)
     waits = stop_on_signals()
     if supervised:
         waits.in_background(lambda: _stop_with_supervisor(waits))
-    return Shell(role, Ports(port, metrics_port), waits)
+    return Shell(role, endpoint, waits)
 
 
 def _stop_with_supervisor(waits: Waits) -> None:

@@ -3,6 +3,13 @@
 from collections import Counter
 from typing import Any
 
+_REMEDIES = {
+    "env-server": "More env servers would speed it up.",
+    "policy": "More policies would speed it up.",
+    "replay": "More replay shards would speed it up.",
+    "learner": "It needs more cores or a GPU; more env servers would only wait.",
+}
+
 
 def clock(seconds: float) -> str:
     hours, rest = divmod(round(seconds), 3600)
@@ -21,9 +28,14 @@ def describe_status(status: dict[str, Any]) -> str:
         f"  exploring lanes: {describe_skill(status['recent_return'], status['recent_clear_rate'])}",
         f"  greedy lanes:    {describe_skill(status['greedy_return'], status['greedy_clear_rate'])}",
     ]
+    if checkpoints := status.get("checkpoints"):
+        lines.append(f"  checkpoints:     {', '.join(checkpoints)}")
+    if status["bottleneck"]:
+        lines.append(f"  bottleneck:      {status['bottleneck']}. {_REMEDIES[status['bottleneck']]}")
     for service in status["services"]:
+        busy = "" if service["busy"] is None else f"  {service['busy']:.0%} busy"
         waiting = f"  waiting for {service['waiting_for']}" if service["waiting_for"] else ""
-        lines.append(f"  {service['role']:<11}{service['address']}  {service['metrics']}{waiting}")
+        lines.append(f"  {service['role']:<11}{service['address']}  {service['metrics']}{busy}{waiting}")
     return "\n".join(lines)
 
 

@@ -16,8 +16,9 @@ from arcadeq.cli.progress import progress_display
 from arcadeq.cli.summaries import describe_status
 from arcadeq.cli.supervisor import Sizes, Supervisor
 from arcadeq.games.catalog import describe
-from arcadeq.limits import check_limits
+from arcadeq.limits import check_batch_fits, check_replay_fits
 from arcadeq.runs.folder import RunFolder
+from arcadeq.runs.scraping import ScrapeConfig
 from arcadeq.runs.status import ask_learner, run_status
 from arcadeq.service.waits import Waits
 from arcadeq.settings.resolve import Values, resolve
@@ -28,7 +29,7 @@ POLL_SECONDS = 0.5
 
 def train(game: str, path: Path | None, requested: Values) -> None:
     waits, started_at = stop_on_signals(), start_time()
-    with opened_run(game, path, requested) as (folder, lock):
+    with opened_run(game, path, requested, replay_here=True) as (folder, lock):
         before = run_status(folder)
         if before["state"] == "finished":
             print(f"{folder.path} has spent its budget. Give a larger --steps, --minutes or --episodes to go on.")
@@ -52,7 +53,7 @@ def train(game: str, path: Path | None, requested: Values) -> None:
 
 
 @contextlib.contextmanager
-def opened_run(game: str, path: Path | None, requested: Values) -> Iterator[tuple[RunFolder, int]]:
+def opened_run(game: str, path: Path | None, requested: Values, replay_here: bool) -> Iterator[tuple[RunFolder, int]]:
     """A run that is locked, and that holds the settings to train with. Bad input changes nothing."""
     folder = RunFolder(path) if path else None
     stored = None
@@ -60,15 +61,18 @@ def opened_run(game: str, path: Path | None, requested: Values) -> Iterator[tupl
         stored = folder.settings()
         folder.checkpoints.load("latest")  # raises if all are damaged
     settings = resolve(game, requested, stored)
-    _check(settings)
+    _check(settings, replay_here)
     folder = folder or _new_folder(settings.game.name)
     with folder.locked() as lock:
         folder.store_settings(settings)
         yield folder, lock
 
 
-def _check(settings: Settings) -> None:
-    check_limits(Blueprint(settings=settings, game=describe(settings.game)))
+def _check(settings: Settings, replay_here: bool) -> None:
+    blueprint = Blueprint(settings=settings, game=describe(settings.game))
+    check_batch_fits(blueprint)
+    if replay_here:
+        check_replay_fits(blueprint)
     if settings.compute.device == "cuda":
         from arcadeq.agent.hardware import choose_hardware
 
@@ -87,7 +91,7 @@ def _new_folder(game: str) -> RunFolder:
 def _supervise(supervisor: Supervisor, folder: RunFolder, waits: Waits, started_at: float) -> None:
     settings = folder.settings()
     sizes = Sizes.for_cores(settings.compute.cores or loky.cpu_count())
-    arguments = settings.game.name, f"--run={folder.path}", "--port=0", f"--started-at={started_at}"
+    arguments = f"--run={folder.path}", "--port=0", f"--started-at={started_at}"
     supervisor.start("learner", *arguments, threads=sizes.learner_threads)
     while not folder.learner_address.exists():
         supervisor.check()
@@ -99,10 +103,12 @@ def _supervise(supervisor: Supervisor, folder: RunFolder, waits: Waits, started_
     for _ in range(sizes.env_servers):
         supervisor.start("env-server", learner)
 
+    prometheus = ScrapeConfig(folder.prometheus)
     with progress_display(settings.run) as show:
         while not waits.stop.wait(POLL_SECONDS):
             supervisor.check()
             if status := ask_learner(folder):
                 show(status)
+                prometheus.follow(status.members)
                 if status.finished:
                     return

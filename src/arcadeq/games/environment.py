@@ -1,5 +1,6 @@
 """Our games as Gymnasium environments."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -7,6 +8,7 @@ import numpy as np
 
 from arcadeq.games.catalog import open_game
 from arcadeq.games.game import Game, Pixels
+from arcadeq.settings.games import GameSettings
 from arcadeq.settings.resolve import validate
 
 
@@ -53,18 +55,18 @@ class Environment(gymnasium.Env[Pixels, np.int64]):
 
 def plane(render_mode: str | None = None, **settings: Any) -> Environment:
     """`arcadeq/Plane-v0`. Keywords are the `game` settings."""
-    return _environment(render_mode, settings | {"name": "plane"})
+    return Environment(open_game(environment_settings("plane", settings)), render_mode)
 
 
 def mario(stage: str = "1-1", render_mode: str | None = None, **settings: Any) -> Environment:
-    """`arcadeq/Mario-v0`. Keywords are the `game` settings, and by default no randomness is added."""
-    plain = {"idle_frames": 0, "sticky_buttons": 0, "stall_steps": 300}
-    return _environment(render_mode, plain | settings | {"name": f"mario-{stage}"})
+    """`arcadeq/Mario-v0`. Keywords are the `game` settings."""
+    return Environment(open_game(environment_settings(f"mario-{stage}", settings)), render_mode)
 
 
-def _environment(render_mode: str | None, game: dict[str, Any]) -> Environment:
-    settings = validate({f"game.{key}": value for key, value in game.items()})
-    return Environment(open_game(settings.game), render_mode)
+def environment_settings(name: str, settings: Mapping[str, Any]) -> GameSettings:
+    """A game's settings for use as an environment, where by default no randomness is added to Mario."""
+    plain = {"idle_frames": 0, "sticky_buttons": 0, "stall_steps": 300} if name.startswith("mario") else {}
+    return validate({f"game.{key}": value for key, value in {**plain, **settings, "name": name}.items()}).game
 
 
 for _entry_point in (plane, mario):  # gymnasium.make reads this to offer its "human" mode

@@ -1,5 +1,6 @@
 """Someone else's Gymnasium environment as a game."""
 
+import importlib
 from typing import Any
 
 import gymnasium
@@ -8,43 +9,59 @@ from gymnasium.spaces import Box, Discrete
 
 from arcadeq.errors import ArcadeqError
 from arcadeq.games.game import Ending, Game, GameSpec, Pixels
-from arcadeq.games.screen import to_frame
+from arcadeq.games.mario.spec import ACTION_BUTTONS, ACTIONS
+from arcadeq.games.screen import to_frame, to_gray
 from arcadeq.settings.games import GymSettings
+
+CONSOLE_FRAME_SKIP = 4
+NES_STICKINESS = 0.25
+_REGISTRARS = {
+    "ALE/": ("ale_py", "Install arcadeq with its atari extra: pip install '.[atari]'."),
+    "SuperMarioBros": ("gym_super_mario_bros", "It comes with arcadeq on Python 3.13 and later."),
+}
 
 
 class ForeignGame(Game):
-    """It needs discrete actions, and observations that are RGB or gray images."""
+    """It needs discrete actions, and either images for observations or `rgb_array` rendering."""
 
     def __init__(self, settings: GymSettings) -> None:
-        name = settings.name
-        try:
-            self._env = gymnasium.make(name.removeprefix("gym:"))
-        except (gymnasium.error.Error, ImportError, ValueError) as error:
-            raise ArcadeqError(f"Gymnasium cannot make {name}: {error}") from None
-        actions, image = self._env.action_space, self._env.observation_space
-        if not isinstance(actions, Discrete):
-            raise ArcadeqError(f"{name} has actions {actions}, but a Q-network needs Discrete ones.")
-        is_bytes = isinstance(image, Box) and image.dtype == np.uint8
-        if not (is_bytes and image.shape and len(image.shape) >= 2 and image.shape[2:] in ((), (1,), (3,))):
-            raise ArcadeqError(f"{name} has observations {image}, but arcadeq needs uint8 images, gray or RGB.")
-        self._settings, self._first_action = settings, int(actions.start)
+        self._settings = settings
+        env, self._rendered, frames_per_step = _make(settings)
+        buttons: tuple[int, ...] = ()
+        names: tuple[str, ...]
+        if any(kind.__name__ == "NESEnv" for kind in type(env.unwrapped).__mro__):
+            # Its 256 actions are a controller's bytes, it skips no frames, and it has no randomness of its own.
+            env, buttons = gymnasium.wrappers.StickyAction(env, NES_STICKINESS), ACTION_BUTTONS
+            self._actions, names = list(buttons), ACTIONS
+        else:
+            assert isinstance(env.action_space, Discrete)
+            self._actions = [int(env.action_space.start) + index for index in range(env.action_space.n)]
+            meanings: list[str] = getattr(env.unwrapped, "get_action_meanings", list)()
+            names = tuple(map(str, meanings if len(meanings) == len(self._actions) else self._actions))
+        self._env = env
+        repeat = 1 if frames_per_step else settings.frame_skip or (CONSOLE_FRAME_SKIP if buttons else 1)
+
+        self.reset(0)
+        first = self.screen()
         self.spec = GameSpec(
-            name=name,
+            name=settings.name,
             frame_size=settings.frame_size,
-            screen_shape=(image.shape[0], image.shape[1]),
-            actions=tuple(str(self._first_action + index) for index in range(actions.n)),
-            frame_skip=settings.frame_skip,
-            frames_per_second=self._env.metadata.get("render_fps") or 30,
+            screen_shape=(first.shape[0], first.shape[1]),
+            background=int(np.median(to_gray(first))),
+            actions=names,
+            buttons=buttons,
+            frame_skip=repeat,
+            frames_per_second=60 / frames_per_step if frames_per_step else env.metadata.get("render_fps") or 30,
         )
 
     def reset(self, seed: int) -> None:
-        self._image, _ = self._env.reset(seed=seed % 2**31)
+        self._observation, _ = self._env.reset(seed=seed % 2**31)
         self._score, self._steps = 0.0, 0
 
     def step(self, action: int) -> tuple[float, Ending | None]:
         total = 0.0
         for _ in range(self.spec.frame_skip):
-            self._image, reward, terminated, truncated, _ = self._env.step(self._first_action + action)
+            self._observation, reward, terminated, truncated, info = self._env.step(self._actions[action])
             total += float(reward)
             if self.on_frame:
                 self.on_frame()
@@ -53,14 +70,65 @@ class ForeignGame(Game):
         self._score += total
         self._steps += 1
         if terminated:
-            return total, Ending.TERMINATED
+            return total, Ending.FLAG if info.get("flag_get") else Ending.TERMINATED
         return total, Ending.TRUNCATED if truncated or self._steps >= self._settings.max_steps else None
 
     def observe(self, frame: Pixels) -> None:
-        to_frame(self.screen(), frame)
+        to_frame(self._picture(), frame)
 
     def screen(self) -> Pixels:
-        return np.broadcast_to(np.atleast_3d(self._image), (*self.spec.screen_shape, 3)).copy()
+        picture = np.atleast_3d(self._picture())
+        return np.broadcast_to(picture, (*picture.shape[:2], 3)).copy()
 
     def facts(self) -> dict[str, Any]:
         return {"score": self._score}
+
+    def _picture(self) -> Pixels:
+        """RGB, or gray with two axes."""
+        picture = np.asarray(self._env.render() if self._rendered else self._observation)
+        if not _is_picture(picture.shape, picture.dtype):
+            raise ArcadeqError(f"{self._settings.name} drew {picture.dtype} {picture.shape}, which is no uint8 image.")
+        if picture.ndim == 3 and picture.shape[2] > 4:
+            picture = picture.transpose(1, 2, 0)
+        return picture if picture.ndim == 2 else picture[..., 0] if picture.shape[2] == 1 else picture[..., :3]
+
+
+def _is_picture(shape: tuple[int, ...], dtype: Any) -> bool:
+    """Gray, RGB or RGBA; or gray or RGB with channels first. Small arrays are more likely tables than pictures."""
+    if len(shape) == 3:
+        shape = shape[:2] if shape[2] in (1, 3, 4) else shape[1:] if shape[0] in (1, 3) else ()
+    return bool(dtype == np.uint8 and len(shape) == 2 and min(shape) >= 8)
+
+
+def _make(settings: GymSettings) -> tuple[gymnasium.Env[Any, Any], bool, int]:
+    """The environment, whether its picture comes from rendering, and the frames that it skips itself, if it does."""
+    name, options = settings.name, dict[str, Any]()
+    identifier = name.removeprefix("gym:")
+    for prefix, (module, advice) in _REGISTRARS.items():
+        if identifier.startswith(prefix):
+            try:
+                importlib.import_module(module)
+            except ModuleNotFoundError:
+                raise ArcadeqError(f"{name} needs {module}. {advice}") from None
+
+    def make() -> gymnasium.Env[Any, Any]:
+        try:
+            return gymnasium.make(identifier, **options)
+        except Exception as error:  # it runs someone else's code
+            raise ArcadeqError(f"Gymnasium cannot make {name}: {error}") from None
+
+    env = make()
+    if not isinstance(env.action_space, Discrete):
+        raise ArcadeqError(f"{name} has actions {env.action_space}, but a Q-network needs Discrete ones.")
+    space, made_with = env.observation_space, env.spec.kwargs if env.spec else {}
+    rendered = not (isinstance(space, Box) and _is_picture(space.shape, space.dtype))
+    if rendered and "rgb_array" not in env.metadata.get("render_modes", ()):
+        raise ArcadeqError(f"{name} has no pixels: its observations are no uint8 images, and it has no rgb_array mode.")
+    if rendered:
+        options["render_mode"] = "rgb_array"
+    if "frameskip" in made_with:  # Atari skips frames itself, so we set its number and skip none on top
+        options["frameskip"] = settings.frame_skip or CONSOLE_FRAME_SKIP
+    if not options.items() <= made_with.items():
+        env.close()
+        env = make()
+    return env, rendered, options.get("frameskip", 0)

@@ -40,6 +40,8 @@ class GameSpec(BaseModel, frozen=True):
     """The agent sees square gray frames with this side."""
     screen_shape: tuple[int, int]
     """The height and width of the picture that those are made from."""
+    background: int
+    """A typical gray level, which the network's input is centred on."""
     actions: tuple[str, ...]
     buttons: tuple[int, ...] = ()
     """Each action's NES controller byte, where there is a controller."""

@@ -15,7 +15,7 @@ from arcadeq.runs.files import write_durably
 from arcadeq.runs.progress import Progress
 
 Kind = Literal["latest", "best"]
-KEPT: dict[Kind, int] = {"latest": 2, "best": 1}
+KEPT = 2  # of each kind
 WEIGHTS, TRAINING, STATE = "weights.safetensors", "training.safetensors", "state.json"
 
 log = logging.getLogger(__name__)
@@ -32,6 +32,7 @@ class State(BaseModel):
 
 @dataclass(frozen=True)
 class Checkpoint:
+    name: str
     state: State
     files: dict[str, bytes]
 
@@ -49,13 +50,17 @@ class Checkpoints:
             write_durably(draft / name, data)
         number = int(earlier[0].name.removeprefix(f"{kind}-")) + 1 if earlier else 1
         draft.rename(self._folder / f"{kind}-{number:08}")
-        for outdated in earlier[KEPT[kind] - 1 :]:
+        for outdated in earlier[KEPT - 1 :]:
             shutil.rmtree(outdated)
 
-    def load(self, kind: Kind) -> Checkpoint | None:
-        """The newest one that is whole, or None if none was ever saved."""
+    def names(self, which: str = "") -> list[str]:
+        """Newest first. `which` is a kind, one checkpoint's name, or empty for all."""
+        return [path.name for path in self._list(which)]
+
+    def load(self, which: str) -> Checkpoint | None:
+        """The newest of a kind that is whole, or the one with this name. None if there is none."""
         faults: list[str] = []
-        for path in self._list(kind):
+        for path in self._list(which):
             try:
                 checkpoint = _read(path)
             except ArcadeqError as error:
@@ -68,8 +73,9 @@ class Checkpoints:
             raise ArcadeqError(f"{faults[0]} No earlier one is whole.")
         return None
 
-    def _list(self, kind: Kind) -> list[Path]:
-        return sorted(self._folder.glob(f"{kind}-{'[0-9]' * 8}"), reverse=True)
+    def _list(self, which: str) -> list[Path]:
+        paths = sorted(self._folder.glob(f"[bl]*-{'[0-9]' * 8}"), reverse=True)
+        return [path for path in paths if which in ("", path.name, path.name.partition("-")[0])]
 
 
 def _read(path: Path) -> Checkpoint:
@@ -83,7 +89,7 @@ def _read(path: Path) -> Checkpoint:
     for name, data in files.items():
         if _digest(data) != state.sha256[name]:
             raise ArcadeqError(f"{name} does not match its checksum")
-    return Checkpoint(state, files)
+    return Checkpoint(path.name, state, files)
 
 
 def _digest(data: bytes) -> str:

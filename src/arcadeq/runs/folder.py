@@ -12,7 +12,7 @@ import tomli_w
 from pydantic import BaseModel
 
 from arcadeq.errors import ArcadeqError
-from arcadeq.runs.checkpoints import Checkpoint, Checkpoints, Kind
+from arcadeq.runs.checkpoints import Checkpoint, Checkpoints
 from arcadeq.runs.files import replace
 from arcadeq.runs.versions import current_versions
 from arcadeq.settings.resolve import read_file, validate
@@ -39,9 +39,9 @@ class RunFolder:
         self.path = path
         self.checkpoints = Checkpoints(path / "checkpoints")
         self.episode_log, self.tensorboard = path / "episodes.csv", path / "tensorboard"
-        self.replay, self.logs = path / "replay", path / "logs"
+        self.replay, self.logs, self.prometheus = path / "replay", path / "logs", path / "prometheus"
         self.learner_address = path / "learner.address"
-        self._manifest, self._settings, self._lock = path / "run.json", path / "settings.toml", path / ".lock"
+        self.manifest_file, self.settings_file, self._lock = path / "run.json", path / "settings.toml", path / ".lock"
 
     def is_new(self) -> bool:
         """Whether a run could be created here. Hidden files, such as a lock or a draft, do not count."""
@@ -50,31 +50,34 @@ class RunFolder:
     def manifest(self) -> Manifest:
         if not self.path.exists():
             raise ArcadeqError(f"There is no run at {self.path}.")
-        if not self._manifest.is_file():
-            raise ArcadeqError(f"{self.path} is not a run: it has no {self._manifest.name}.")
+        if not self.manifest_file.is_file():
+            raise ArcadeqError(f"{self.path} is not a run: it has no {self.manifest_file.name}.")
         try:
-            document = json.loads(self._manifest.read_bytes())
+            document = json.loads(self.manifest_file.read_bytes())
             if document["format"] > FORMAT:
                 raise ArcadeqError(
                     f"{self.path} has format {document['format']}, and this arcadeq reads up to {FORMAT}. Upgrade it."
                 )
             return Manifest.model_validate(document)
         except (ValueError, KeyError, TypeError):
-            raise ArcadeqError(f"{self._manifest} is damaged.") from None
+            raise ArcadeqError(f"{self.manifest_file} is damaged.") from None
 
     def settings(self) -> Settings:
         self.manifest()
-        values = read_file(self._settings)
+        values = read_file(self.settings_file)
         try:
             return validate(values)
         except ArcadeqError as error:
-            raise ArcadeqError(f"In {self._settings}: {error}") from None
+            raise ArcadeqError(f"In {self.settings_file}: {error}") from None
 
-    def checkpoint(self, kind: Kind) -> Checkpoint:
+    def checkpoint(self, which: str) -> Checkpoint:
+        """`latest`, `best`, or one by name."""
         self.manifest()
-        if checkpoint := self.checkpoints.load(kind):
+        if checkpoint := self.checkpoints.load(which):
             return checkpoint
-        raise ArcadeqError(f"{self.path} has no {kind} checkpoint yet.")
+        raise ArcadeqError(
+            f"{self.path} has no checkpoint {which!r}. It has: {', '.join(self.checkpoints.names()) or 'none'}."
+        )
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[int]:
@@ -91,11 +94,11 @@ class RunFolder:
     def store_settings(self, settings: Settings) -> None:
         """Create the run, or change how it goes on."""
         if self.is_new():
-            replace(self._manifest, Manifest(format=FORMAT, id=uuid.uuid4().hex[:12], starts=[]).model_dump_json())
-        replace(self._settings, tomli_w.dumps(settings.model_dump()))
+            replace(self.manifest_file, Manifest(format=FORMAT, id=uuid.uuid4().hex[:12], starts=[]).model_dump_json())
+        replace(self.settings_file, tomli_w.dumps(settings.model_dump()))
 
     def record_start(self) -> Manifest:
         manifest = self.manifest()
         manifest.starts.append(Start(time=datetime.now(UTC), versions=current_versions()))
-        replace(self._manifest, manifest.model_dump_json(indent=1))
+        replace(self.manifest_file, manifest.model_dump_json(indent=1))
         return manifest

@@ -13,8 +13,11 @@ class Recent(BaseModel):
     window: int
     returns: list[float] = Field(default_factory=list)
     clears: list[bool] = Field(default_factory=list)
+    x_positions: list[int] = Field(default_factory=list)
 
-    def add(self, game_return: float, cleared: bool) -> None:
+    def add(self, game_return: float, cleared: bool, x_position: int | None) -> None:
+        if x_position is not None:
+            self.x_positions = [*self.x_positions, x_position][-self.window :]
         self.returns = [*self.returns, game_return][-self.window :]
         self.clears = [*self.clears, cleared][-self.window :]
 

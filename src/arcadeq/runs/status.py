@@ -4,9 +4,12 @@ from typing import Any
 
 import grpc
 
+from arcadeq.blueprint import Blueprint
 from arcadeq.channel import open_channel
 from arcadeq.runs.folder import RunFolder
+from arcadeq.runs.load import Load, busy_share
 from arcadeq.runs.progress import Progress
+from arcadeq.settings.schema import Settings
 from arcadeq.v1.learner_pb2 import LearnerStatus, LearnerStatusRequest
 from arcadeq.v1.learner_pb2_grpc import LearnerStub
 
@@ -26,28 +29,44 @@ def run_status(folder: RunFolder) -> dict[str, Any]:
     """What `arcadeq status --json` prints."""
     settings, live = folder.settings(), ask_learner(folder)
     if live:
-        progress = Progress.model_validate_json(live.progress_json)
+        status = live_status(live)
     else:
         checkpoint = folder.checkpoints.load("latest")
-        progress = checkpoint.state.progress if checkpoint else Progress()
-    spent = progress.budget_spent(settings.run)
-    return {
-        "game": settings.game.name,
-        "state": "training" if live and not live.finished else "finished" if spent >= 1 else "stopped",
-        "budget_spent": spent,
-        **progress.model_dump(include={"steps", "updates", "episodes", "seconds"}),
-        "recent_return": progress.training.mean_return,
-        "recent_clear_rate": progress.training.clear_rate,
-        "greedy_return": progress.greedy.mean_return,
-        "greedy_clear_rate": progress.greedy.clear_rate,
+        status = _stored_status(settings, checkpoint.state.progress if checkpoint else Progress())
+    return status | {"checkpoints": folder.checkpoints.names()}
+
+
+def live_status(live: LearnerStatus) -> dict[str, Any]:
+    settings = Blueprint.model_validate_json(live.blueprint_json).settings
+    load = None if live.finished else Load.of(live.members)
+    return _stored_status(settings, Progress.model_validate_json(live.progress_json)) | {
+        "state": "finished" if live.finished else "training",
+        "bottleneck": load.bottleneck if load else None,
         "services": [
             {
                 "name": member.identity.name,
                 "role": member.role,
                 "address": member.grpc_address,
                 "metrics": f"http://{member.metrics_address}/metrics",
+                "busy": busy_share(member) if member.waiting_shares else None,
                 "waiting_for": member.waiting_for or None,
             }
-            for member in (live.members if live else ())
+            for member in live.members
         ],
+    }
+
+
+def _stored_status(settings: Settings, progress: Progress) -> dict[str, Any]:
+    spent = progress.budget_spent(settings.run)
+    return {
+        "game": settings.game.name,
+        "state": "finished" if spent >= 1 else "stopped",
+        "budget_spent": spent,
+        **progress.model_dump(include={"steps", "updates", "episodes", "seconds"}),
+        "recent_return": progress.training.mean_return,
+        "recent_clear_rate": progress.training.clear_rate,
+        "greedy_return": progress.greedy.mean_return,
+        "greedy_clear_rate": progress.greedy.clear_rate,
+        "bottleneck": None,
+        "services": [],
     }

@@ -4,26 +4,26 @@ import contextlib
 import logging
 import os
 import socket
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 import grpc
-from google.protobuf.descriptor import FileDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from prometheus_client import Histogram, start_http_server
 
+from arcadeq.channel import SHARED_OPTIONS
 from arcadeq.errors import ArcadeqError
+from arcadeq.service.health import Health
 from arcadeq.service.waits import Stopped, Waits
 from arcadeq.v1.learner_pb2 import Identity, Member
 from arcadeq.wire.identity import WIRE_FORMAT
+from arcadeq.wire.sockets import Server
 
-HOST = "127.0.0.1"  # nothing authenticates callers, so nothing listens beyond this machine
-MAX_CALLS = 128
-LIVENESS = "liveness"
-"""The health check that passes while the process runs. The unnamed one passes only while it can do its job."""
+LOOPBACK, EVERY_INTERFACE = "127.0.0.1", "0.0.0.0"
+MAX_CALLS = 512
 
 LATENCY = Histogram(
     "arcadeq_latency_seconds",
@@ -33,40 +33,45 @@ LATENCY = Histogram(
 )
 log = logging.getLogger(__name__)
 
+Api = tuple[Callable[[Any, Any], None], object]
+"""A generated `add_..._to_server` function, and the servicer to add."""
+
 
 @dataclass(frozen=True)
-class Ports:
-    """0 is any free port."""
+class Endpoint:
+    """Where a service listens. Port 0 is any free one."""
 
-    grpc: int = 0
-    metrics: int = 0
+    grpc_port: int = 0
+    metrics_port: int = 0
+    public_host: str | None = None
+    """The address by which other machines reach this one. Without it, only this machine can."""
 
 
 class Shell:
-    def __init__(self, role: str, ports: Ports, waits: Waits) -> None:
-        self.waits, self._role, self._ports = waits, role, ports
-        self.identity = Identity(name=f"{role}-{socket.gethostname()}-{os.getpid()}", wire_format=WIRE_FORMAT)
+    def __init__(self, role: str, endpoint: Endpoint, waits: Waits) -> None:
+        self.waits, self._role, self._endpoint = waits, role, endpoint
+        self._host = endpoint.public_host or LOOPBACK
+        self._interface = EVERY_INTERFACE if endpoint.public_host else LOOPBACK
+        self.identity = Identity(name=f"{role}@{socket.gethostname()}:{os.getpid()}", wire_format=WIRE_FORMAT)
         self.grpc_address = self.metrics_address = self._data_address = ""
-        self._health = health.HealthServicer()
+        self._health = Health(waits)
 
     @contextlib.contextmanager
-    def serving(self, proto: FileDescriptor, register: Callable[[Any, Any], None], api: object) -> Iterator[None]:
-        """Serve the API until the block ends, or one of its waits is stopped."""
+    def serving(self, apis: Mapping[str, Api]) -> Iterator[None]:
+        """Serve APIs, by their names in protos/, until the block ends or one of its waits is stopped."""
         # Without so_reuseport = 0, a second server would silently share the port.
-        options = [("grpc.so_reuseport", 0)]
+        options = [*SHARED_OPTIONS, ("grpc.so_reuseport", 0)]
         server = grpc.server(ThreadPoolExecutor(MAX_CALLS), options=options, maximum_concurrent_rpcs=MAX_CALLS)
-        register(api, server)
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
-        names = [service.full_name for service in proto.services_by_name.values()]
+        for register, servicer in [*apis.values(), (health_pb2_grpc.add_HealthServicer_to_server, self._health)]:
+            register(servicer, server)
+        names = [f"arcadeq.v1.{name}" for name in apis]
         reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
-        self._health.set("", health_pb2.HealthCheckResponse.NOT_SERVING)
-        self._health.set(LIVENESS, health_pb2.HealthCheckResponse.SERVING)
-        with _listening_on(self._ports.metrics):
-            metrics, _ = start_http_server(self._ports.metrics, HOST)
-        with _listening_on(self._ports.grpc):
-            socket.create_server((HOST, self._ports.grpc)).close()  # gRPC's own failure gives no reason
-            self.grpc_address = f"{HOST}:{server.add_insecure_port(f'{HOST}:{self._ports.grpc}')}"
-        self.metrics_address = f"{HOST}:{metrics.server_port}"
+        with _listening_on(self._endpoint.metrics_port) as port:
+            metrics, _ = start_http_server(port, self._interface)
+        with _listening_on(self._endpoint.grpc_port) as port:
+            socket.create_server((self._interface, port)).close()  # gRPC's own failure gives no reason
+            self.grpc_address = f"{self._host}:{server.add_insecure_port(f'{self._interface}:{port}')}"
+        self.metrics_address = f"{self._host}:{metrics.server_port}"
         server.start()
         log.info("Listening on %s, with metrics on http://%s/metrics", self.grpc_address, self.metrics_address)
         try:
@@ -77,8 +82,13 @@ class Shell:
             self._health.enter_graceful_shutdown()
             server.stop(grace=0.2).wait()
 
-    def ready(self, data_address: str = "") -> None:
-        self._data_address = data_address
+    def open_data_socket(self) -> "contextlib.closing[Server]":
+        return contextlib.closing(Server(self.identity, self._interface))
+
+    def ready(self, data_socket: Server | None = None) -> None:
+        """Pass the health check, and let peers know of the socket."""
+        if data_socket:
+            self._data_address = data_socket.address.replace(self._interface, self._host)
         self._health.set("", health_pb2.HealthCheckResponse.SERVING)
 
     def member(self) -> Member:
@@ -89,12 +99,26 @@ class Shell:
             metrics_address=self.metrics_address,
             data_address=self._data_address,
             waiting_for=self.waits.waiting_for,
+            waiting_shares=self.waits.shares(),
         )
 
 
 @contextlib.contextmanager
-def _listening_on(port: int) -> Iterator[None]:
+def refusing(
+    context: grpc.ServicerContext,
+    fault: type[ArcadeqError] = ArcadeqError,
+    status: grpc.StatusCode = grpc.StatusCode.INVALID_ARGUMENT,
+) -> Iterator[None]:
+    """Answer a caller's fault with a status and its message."""
     try:
         yield
+    except fault as error:
+        context.abort(status, str(error)[:1000])  # it may quote the caller, and gRPC drops long trailers
+
+
+@contextlib.contextmanager
+def _listening_on(port: int) -> Iterator[int]:
+    try:
+        yield port
     except OSError as error:
         raise ArcadeqError(f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}.") from None

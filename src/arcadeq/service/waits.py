@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -12,8 +13,9 @@ Result = TypeVar("Result")
 
 ATTEMPT_SECONDS = 0.1
 LONG_SECONDS = 3.0
+SHARE_SECONDS = 5.0
 
-WAITED = Counter("arcadeq_waiting_seconds", "Time that a service's main loop spent waiting.", ["on"])
+WAITED = Counter("arcadeq_waiting_seconds", "Time that a service's main loop spent waiting.", ["cause"])
 log = logging.getLogger(__name__)
 
 
@@ -27,6 +29,16 @@ class Waits:
         self.failure: Exception | None = None
         self.waiting_for = ""
         """What has held the main loop up for more than a few seconds, if anything."""
+        self._turned_at = self._window_start = time.monotonic()
+        self._window: defaultdict[str, float] = defaultdict(float)
+        self._shares: dict[str, float] = {}
+
+    def shares(self) -> dict[str, float]:
+        """The share of the last few seconds that went to waiting, for each thing."""
+        return self._shares
+
+    def seconds_since_turn(self) -> float:
+        return time.monotonic() - self._turned_at
 
     def fail(self, error: Exception) -> None:
         """From another thread: raise this error in the main loop."""
@@ -35,11 +47,11 @@ class Waits:
 
     def until(self, what: str, attempt: Callable[[float], Result | None]) -> Result:
         """Repeat `attempt`, which may block for the seconds that it is given, until it has a result."""
-        waited, began = WAITED.labels(what), time.monotonic()
+        began = time.monotonic()
         while not self.stop.is_set():
             before = time.monotonic()
             result = attempt(ATTEMPT_SECONDS)
-            waited.inc(time.monotonic() - before)
+            self._account(what, before)
             if result is not None:
                 self.waiting_for = ""
                 return result
@@ -47,6 +59,14 @@ class Waits:
                 self.waiting_for = what
                 log.info("Waiting for %s.", what)
         raise self.failure or Stopped
+
+    def _account(self, what: str, since: float) -> None:
+        now = self._turned_at = time.monotonic()
+        WAITED.labels(what).inc(now - since)
+        self._window[what] += now - since
+        if (span := now - self._window_start) >= SHARE_SECONDS:
+            self._shares = {cause: seconds / span for cause, seconds in self._window.items()}
+            self._window, self._window_start = defaultdict(float), now
 
     def pause(self, seconds: float) -> None:
         self.stop.wait(seconds)

@@ -92,7 +92,8 @@ class MarioSettings(GameSettings):
 
 
 class GymSettings(GameSettings):
-    frame_skip: FrameSkip = 1
+    frame_skip: Whole = Field(0, ge=0, le=16)
+    """Frames for which each action is held. 0 means 4 on Atari and the NES, and 1 elsewhere."""
     frame_size: Whole = Field(84, ge=36, le=160)
     """The side of the square gray frame that the agent sees."""
     max_steps: Whole = Field(27_000, ge=1)

@@ -5,7 +5,6 @@ from typing import Any
 GAME_DEFAULTS: dict[str, dict[str, Any]] = {
     "mario": {},
     "plane": {
-        "agent.background_gray": 28,
         "actor.lanes": 16,
         "actor.epsilon_steps": 20_000,
         "actor.random_hold": 1,
@@ -14,7 +13,13 @@ GAME_DEFAULTS: dict[str, dict[str, Any]] = {
         "replay.samples_per_insert": 4,
         "learner.reward_scale": 0.2,
     },
-    "gym": {"actor.random_hold": 1, "learner.discount": 0.99, "learner.n_step": 3, "learner.reward_scale": 1},
+    "gym": {
+        "actor.random_hold": 1,
+        "learner.discount": 0.99,
+        "learner.n_step": 3,
+        "learner.reward_scale": 1,
+        "learner.reward_clip": 1,
+    },
 }
 
 DEFAULT_STEPS = {"mario": 1_500_000, "plane": 150_000, "gym": 2_000_000}
@@ -29,5 +34,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "learner.double_q": True,
         "learner.advantage_learning": 0,
         "learner.learning_rate": 2.5e-4,
+        "learner.target_interval": 250,
     },
 }

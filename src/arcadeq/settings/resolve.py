@@ -93,12 +93,12 @@ def for_evaluation(trained: Settings, requested: Values) -> Settings:
     """A run's settings under the evaluation protocol, with the user's changes to the game or the hardware."""
     protocol = trained.model_copy(update={"game": trained.game.for_evaluation()})
     name = canonical_name(requested.get("game.name", trained.game.name))
-    if family(name) != family(trained.game.name):
+    if name != trained.game.name and not family(name) == family(trained.game.name) == "mario":
         raise ArcadeqError(f"This run plays {trained.game.name}, so it cannot play {name}.")
     # The hardware that trained a run says nothing about the hardware that plays it.
     settings = validate(protocol.flat() | {"compute.device": "auto"} | requested | {"game.name": name})
-    training_only = ("run.", "agent.", "actor.", "replay.", "learner.")
-    _refuse_changes(trained, settings, training_only, "Only game.* and compute.* can change after training.")
+    training_only = ("game.frame_size", "run.", "agent.", "actor.", "replay.", "learner.")
+    _refuse_changes(trained, settings, training_only, "Only the game's rules and compute.* can change after training.")
     return settings
 
 

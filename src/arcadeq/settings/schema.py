@@ -37,8 +37,6 @@ class AgentSettings(Section):
     """The convolutional network."""
     frame_stack: Whole = Field(4, ge=1, le=16)
     """The latest frames that the agent sees."""
-    background_gray: Whole = Field(140, ge=0, le=255)
-    """The gray level that the network's input is centred on."""
     previous_action: bool = True
     """Whether it sees its own previous action."""
     dueling: bool = True
@@ -86,7 +84,7 @@ class ReplaySettings(Section):
 class LearnerSettings(Section):
     batch_size: Whole = Field(64, ge=1, le=4096)
     """Transitions in one update."""
-    learning_rate: float = Field(4e-4, gt=0, le=1)
+    learning_rate: float = Field(8e-4, gt=0, le=1)
     """Adam's step size at first."""
     final_learning_rate_ratio: Fraction = 0.05
     """It falls linearly to this share of itself as the budget runs out."""
@@ -96,11 +94,13 @@ class LearnerSettings(Section):
     """Real rewards in a target before it bootstraps."""
     reward_scale: float = Field(0.025, gt=0, le=1000)
     """The training reward is the game's reward times this."""
+    reward_clip: float = Field(0, ge=0)
+    """Before that, each step's reward is clipped to plus or minus this. 0 means never."""
     double_q: bool = False
     """The online network picks the action that the target network values."""
     advantage_learning: float = Field(0.5, ge=0, lt=1)
     """Lowers an action's target by this share of its gap to the best action."""
-    target_interval: Whole = Field(100, ge=1)
+    target_interval: Whole = Field(40, ge=1)
     """Updates between copies to the target network."""
     publish_interval: Whole = Field(25, ge=1)
     """Updates between sending weights to the policy."""

@@ -22,19 +22,44 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from arcadeq.v1 import policy_pb2 as arcadeq_dot_v1_dot_policy__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x61rcadeq/v1/env_server.proto\x12\narcadeq.v1\"\x18\n\x16\x45nvServerStatusRequest\"Z\n\x0f\x45nvServerStatus\x12\r\n\x05lease\x18\x01 \x01(\x04\x12\r\n\x05steps\x18\x02 \x01(\x04\x12\x10\n\x08\x65psilons\x18\x03 \x03(\x02\x12\x17\n\x0fweights_version\x18\x04 \x01(\x04\x32Y\n\tEnvServer\x12L\n\tGetStatus\x12\".arcadeq.v1.EnvServerStatusRequest\x1a\x1b.arcadeq.v1.EnvServerStatusb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x61rcadeq/v1/env_server.proto\x12\narcadeq.v1\x1a\x17\x61rcadeq/v1/policy.proto\"\x18\n\x16\x45nvServerStatusRequest\"Z\n\x0f\x45nvServerStatus\x12\r\n\x05lease\x18\x01 \x01(\x04\x12\r\n\x05steps\x18\x02 \x01(\x04\x12\x10\n\x08\x65psilons\x18\x03 \x03(\x02\x12\x17\n\x0fweights_version\x18\x04 \x01(\x04\"\x1c\n\x0cWatchRequest\x12\x0c\n\x04lane\x18\x01 \x01(\x05\"i\n\x04View\x12\x11\n\tgame_json\x18\x01 \x01(\t\x12\x0b\n\x03png\x18\x02 \x01(\x0c\x12\x0e\n\x06\x61\x63tion\x18\x03 \x01(\x05\x12\r\n\x05score\x18\x04 \x01(\x01\x12\x13\n\x0bgame_return\x18\x05 \x01(\x01\x12\r\n\x05steps\x18\x06 \x01(\r\"\x94\x01\n\x0bOpenRequest\x12\x0c\n\x04game\x18\x01 \x01(\t\x12\r\n\x05lanes\x18\x02 \x01(\r\x12\x37\n\x08settings\x18\x03 \x03(\x0b\x32%.arcadeq.v1.OpenRequest.SettingsEntry\x1a/\n\rSettingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"(\n\x07Session\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tgame_json\x18\x02 \x01(\t\"!\n\x0eSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\";\n\x0cResetRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x11\n\x04seed\x18\x02 \x01(\x04H\x00\x88\x01\x01\x42\x07\n\x05_seed\"/\n\x0bStepRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0f\n\x07\x61\x63tions\x18\x02 \x03(\x05\"y\n\x08Outcomes\x12!\n\x06\x66rames\x18\x01 \x01(\x0b\x32\x11.arcadeq.v1.Image\x12\x0f\n\x07rewards\x18\x02 \x03(\x01\x12\x12\n\nterminated\x18\x03 \x03(\x08\x12\x11\n\ttruncated\x18\x04 \x03(\x08\x12\x12\n\ninfos_json\x18\x05 \x01(\t\"\x08\n\x06\x43losed2\x90\x01\n\tEnvServer\x12L\n\tGetStatus\x12\".arcadeq.v1.EnvServerStatusRequest\x1a\x1b.arcadeq.v1.EnvServerStatus\x12\x35\n\x05Watch\x12\x18.arcadeq.v1.WatchRequest\x1a\x10.arcadeq.v1.View0\x01\x32\xa0\x02\n\x06\x41rcade\x12\x34\n\x04Open\x12\x17.arcadeq.v1.OpenRequest\x1a\x13.arcadeq.v1.Session\x12\x37\n\x05Reset\x12\x18.arcadeq.v1.ResetRequest\x1a\x14.arcadeq.v1.Outcomes\x12\x35\n\x04Step\x12\x17.arcadeq.v1.StepRequest\x1a\x14.arcadeq.v1.Outcomes\x12\x37\n\x06Render\x12\x1a.arcadeq.v1.SessionRequest\x1a\x11.arcadeq.v1.Image\x12\x37\n\x05\x43lose\x12\x1a.arcadeq.v1.SessionRequest\x1a\x12.arcadeq.v1.Closedb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arcadeq.v1.env_server_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ENVSERVERSTATUSREQUEST']._serialized_start=43
-  _globals['_ENVSERVERSTATUSREQUEST']._serialized_end=67
-  _globals['_ENVSERVERSTATUS']._serialized_start=69
-  _globals['_ENVSERVERSTATUS']._serialized_end=159
-  _globals['_ENVSERVER']._serialized_start=161
-  _globals['_ENVSERVER']._serialized_end=250
+  _globals['_OPENREQUEST_SETTINGSENTRY']._loaded_options = None
+  _globals['_OPENREQUEST_SETTINGSENTRY']._serialized_options = b'8\001'
+  _globals['_ENVSERVERSTATUSREQUEST']._serialized_start=68
+  _globals['_ENVSERVERSTATUSREQUEST']._serialized_end=92
+  _globals['_ENVSERVERSTATUS']._serialized_start=94
+  _globals['_ENVSERVERSTATUS']._serialized_end=184
+  _globals['_WATCHREQUEST']._serialized_start=186
+  _globals['_WATCHREQUEST']._serialized_end=214
+  _globals['_VIEW']._serialized_start=216
+  _globals['_VIEW']._serialized_end=321
+  _globals['_OPENREQUEST']._serialized_start=324
+  _globals['_OPENREQUEST']._serialized_end=472
+  _globals['_OPENREQUEST_SETTINGSENTRY']._serialized_start=425
+  _globals['_OPENREQUEST_SETTINGSENTRY']._serialized_end=472
+  _globals['_SESSION']._serialized_start=474
+  _globals['_SESSION']._serialized_end=514
+  _globals['_SESSIONREQUEST']._serialized_start=516
+  _globals['_SESSIONREQUEST']._serialized_end=549
+  _globals['_RESETREQUEST']._serialized_start=551
+  _globals['_RESETREQUEST']._serialized_end=610
+  _globals['_STEPREQUEST']._serialized_start=612
+  _globals['_STEPREQUEST']._serialized_end=659
+  _globals['_OUTCOMES']._serialized_start=661
+  _globals['_OUTCOMES']._serialized_end=782
+  _globals['_CLOSED']._serialized_start=784
+  _globals['_CLOSED']._serialized_end=792
+  _globals['_ENVSERVER']._serialized_start=795
+  _globals['_ENVSERVER']._serialized_end=939
+  _globals['_ARCADE']._serialized_start=942
+  _globals['_ARCADE']._serialized_end=1230
 # @@protoc_insertion_point(module_scope)

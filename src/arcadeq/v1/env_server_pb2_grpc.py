@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from arcadeq.v1 import env_server_pb2 as arcadeq_dot_v1_dot_env__server__pb2
+from arcadeq.v1 import policy_pb2 as arcadeq_dot_v1_dot_policy__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
 GRPC_VERSION = grpc.__version__
@@ -39,6 +40,11 @@ class EnvServerStub:
                 request_serializer=arcadeq_dot_v1_dot_env__server__pb2.EnvServerStatusRequest.SerializeToString,
                 response_deserializer=arcadeq_dot_v1_dot_env__server__pb2.EnvServerStatus.FromString,
                 _registered_method=True)
+        self.Watch = channel.unary_stream(
+                '/arcadeq.v1.EnvServer/Watch',
+                request_serializer=arcadeq_dot_v1_dot_env__server__pb2.WatchRequest.SerializeToString,
+                response_deserializer=arcadeq_dot_v1_dot_env__server__pb2.View.FromString,
+                _registered_method=True)
 
 
 class EnvServerServicer:
@@ -50,6 +56,13 @@ class EnvServerServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Watch(self, request, context):
+        """What one lane is playing, up to 30 times a second.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_EnvServerServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -57,6 +70,11 @@ def add_EnvServerServicer_to_server(servicer, server):
                     servicer.GetStatus,
                     request_deserializer=arcadeq_dot_v1_dot_env__server__pb2.EnvServerStatusRequest.FromString,
                     response_serializer=arcadeq_dot_v1_dot_env__server__pb2.EnvServerStatus.SerializeToString,
+            ),
+            'Watch': grpc.unary_stream_rpc_method_handler(
+                    servicer.Watch,
+                    request_deserializer=arcadeq_dot_v1_dot_env__server__pb2.WatchRequest.FromString,
+                    response_serializer=arcadeq_dot_v1_dot_env__server__pb2.View.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -86,6 +104,282 @@ class EnvServer:
             '/arcadeq.v1.EnvServer/GetStatus',
             arcadeq_dot_v1_dot_env__server__pb2.EnvServerStatusRequest.SerializeToString,
             arcadeq_dot_v1_dot_env__server__pb2.EnvServerStatus.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Watch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/arcadeq.v1.EnvServer/Watch',
+            arcadeq_dot_v1_dot_env__server__pb2.WatchRequest.SerializeToString,
+            arcadeq_dot_v1_dot_env__server__pb2.View.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+
+class ArcadeStub:
+    """Games for outside clients, apart from the training lanes. A session that is closed or has expired is NOT_FOUND.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.Open = channel.unary_unary(
+                '/arcadeq.v1.Arcade/Open',
+                request_serializer=arcadeq_dot_v1_dot_env__server__pb2.OpenRequest.SerializeToString,
+                response_deserializer=arcadeq_dot_v1_dot_env__server__pb2.Session.FromString,
+                _registered_method=True)
+        self.Reset = channel.unary_unary(
+                '/arcadeq.v1.Arcade/Reset',
+                request_serializer=arcadeq_dot_v1_dot_env__server__pb2.ResetRequest.SerializeToString,
+                response_deserializer=arcadeq_dot_v1_dot_env__server__pb2.Outcomes.FromString,
+                _registered_method=True)
+        self.Step = channel.unary_unary(
+                '/arcadeq.v1.Arcade/Step',
+                request_serializer=arcadeq_dot_v1_dot_env__server__pb2.StepRequest.SerializeToString,
+                response_deserializer=arcadeq_dot_v1_dot_env__server__pb2.Outcomes.FromString,
+                _registered_method=True)
+        self.Render = channel.unary_unary(
+                '/arcadeq.v1.Arcade/Render',
+                request_serializer=arcadeq_dot_v1_dot_env__server__pb2.SessionRequest.SerializeToString,
+                response_deserializer=arcadeq_dot_v1_dot_policy__pb2.Image.FromString,
+                _registered_method=True)
+        self.Close = channel.unary_unary(
+                '/arcadeq.v1.Arcade/Close',
+                request_serializer=arcadeq_dot_v1_dot_env__server__pb2.SessionRequest.SerializeToString,
+                response_deserializer=arcadeq_dot_v1_dot_env__server__pb2.Closed.FromString,
+                _registered_method=True)
+
+
+class ArcadeServicer:
+    """Games for outside clients, apart from the training lanes. A session that is closed or has expired is NOT_FOUND.
+    """
+
+    def Open(self, request, context):
+        """PERMISSION_DENIED for a game that is not on offer, and RESOURCE_EXHAUSTED when the server is full.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Reset(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Step(self, request, context):
+        """A lane whose episode has ended ignores its action and starts the next one, as in Gymnasium's vectors.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Render(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Close(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_ArcadeServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'Open': grpc.unary_unary_rpc_method_handler(
+                    servicer.Open,
+                    request_deserializer=arcadeq_dot_v1_dot_env__server__pb2.OpenRequest.FromString,
+                    response_serializer=arcadeq_dot_v1_dot_env__server__pb2.Session.SerializeToString,
+            ),
+            'Reset': grpc.unary_unary_rpc_method_handler(
+                    servicer.Reset,
+                    request_deserializer=arcadeq_dot_v1_dot_env__server__pb2.ResetRequest.FromString,
+                    response_serializer=arcadeq_dot_v1_dot_env__server__pb2.Outcomes.SerializeToString,
+            ),
+            'Step': grpc.unary_unary_rpc_method_handler(
+                    servicer.Step,
+                    request_deserializer=arcadeq_dot_v1_dot_env__server__pb2.StepRequest.FromString,
+                    response_serializer=arcadeq_dot_v1_dot_env__server__pb2.Outcomes.SerializeToString,
+            ),
+            'Render': grpc.unary_unary_rpc_method_handler(
+                    servicer.Render,
+                    request_deserializer=arcadeq_dot_v1_dot_env__server__pb2.SessionRequest.FromString,
+                    response_serializer=arcadeq_dot_v1_dot_policy__pb2.Image.SerializeToString,
+            ),
+            'Close': grpc.unary_unary_rpc_method_handler(
+                    servicer.Close,
+                    request_deserializer=arcadeq_dot_v1_dot_env__server__pb2.SessionRequest.FromString,
+                    response_serializer=arcadeq_dot_v1_dot_env__server__pb2.Closed.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'arcadeq.v1.Arcade', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('arcadeq.v1.Arcade', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class Arcade:
+    """Games for outside clients, apart from the training lanes. A session that is closed or has expired is NOT_FOUND.
+    """
+
+    @staticmethod
+    def Open(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcadeq.v1.Arcade/Open',
+            arcadeq_dot_v1_dot_env__server__pb2.OpenRequest.SerializeToString,
+            arcadeq_dot_v1_dot_env__server__pb2.Session.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Reset(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcadeq.v1.Arcade/Reset',
+            arcadeq_dot_v1_dot_env__server__pb2.ResetRequest.SerializeToString,
+            arcadeq_dot_v1_dot_env__server__pb2.Outcomes.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Step(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcadeq.v1.Arcade/Step',
+            arcadeq_dot_v1_dot_env__server__pb2.StepRequest.SerializeToString,
+            arcadeq_dot_v1_dot_env__server__pb2.Outcomes.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Render(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcadeq.v1.Arcade/Render',
+            arcadeq_dot_v1_dot_env__server__pb2.SessionRequest.SerializeToString,
+            arcadeq_dot_v1_dot_policy__pb2.Image.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Close(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcadeq.v1.Arcade/Close',
+            arcadeq_dot_v1_dot_env__server__pb2.SessionRequest.SerializeToString,
+            arcadeq_dot_v1_dot_env__server__pb2.Closed.FromString,
             options,
             channel_credentials,
             insecure,

@@ -53,12 +53,34 @@ Global___Identity: _TypeAlias = Identity  # noqa: Y015
 class Member(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class WaitingSharesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     IDENTITY_FIELD_NUMBER: _builtins.int
     ROLE_FIELD_NUMBER: _builtins.int
     GRPC_ADDRESS_FIELD_NUMBER: _builtins.int
     METRICS_ADDRESS_FIELD_NUMBER: _builtins.int
     DATA_ADDRESS_FIELD_NUMBER: _builtins.int
     WAITING_FOR_FIELD_NUMBER: _builtins.int
+    WAITING_SHARES_FIELD_NUMBER: _builtins.int
+    LEAVING_FIELD_NUMBER: _builtins.int
     role: _builtins.str
     """env-server, replay, learner or policy."""
     grpc_address: _builtins.str
@@ -67,8 +89,14 @@ class Member(_message.Message):
     """Its ZeroMQ socket, once it is ready to serve."""
     waiting_for: _builtins.str
     """What has held it up for more than a few seconds, if anything."""
+    leaving: _builtins.bool
+    """It is stopping, so its peers should turn to others."""
     @_builtins.property
     def identity(self) -> Global___Identity: ...
+    @_builtins.property
+    def waiting_shares(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """The share of the last few seconds that it spent waiting, for each thing."""
+
     def __init__(
         self,
         *,
@@ -78,10 +106,12 @@ class Member(_message.Message):
         metrics_address: _builtins.str = ...,
         data_address: _builtins.str = ...,
         waiting_for: _builtins.str = ...,
+        waiting_shares: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        leaving: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["identity", b"identity"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data_address", b"data_address", "grpc_address", b"grpc_address", "identity", b"identity", "metrics_address", b"metrics_address", "role", b"role", "waiting_for", b"waiting_for"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data_address", b"data_address", "grpc_address", b"grpc_address", "identity", b"identity", "leaving", b"leaving", "metrics_address", b"metrics_address", "role", b"role", "waiting_for", b"waiting_for", "waiting_shares", b"waiting_shares"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -317,10 +347,12 @@ class LearnerStatus(_message.Message):
     PROGRESS_JSON_FIELD_NUMBER: _builtins.int
     FINISHED_FIELD_NUMBER: _builtins.int
     MEMBERS_FIELD_NUMBER: _builtins.int
+    BLUEPRINT_JSON_FIELD_NUMBER: _builtins.int
     progress_json: _builtins.str
     """The run's counters and recent results, as in a checkpoint."""
     finished: _builtins.bool
     """The budget is spent and the last checkpoint is saved."""
+    blueprint_json: _builtins.str
     @_builtins.property
     def identity(self) -> Global___Identity: ...
     @_builtins.property
@@ -332,11 +364,51 @@ class LearnerStatus(_message.Message):
         progress_json: _builtins.str = ...,
         finished: _builtins.bool = ...,
         members: _abc.Iterable[Global___Member] | None = ...,
+        blueprint_json: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["identity", b"identity"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["finished", b"finished", "identity", b"identity", "members", b"members", "progress_json", b"progress_json"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blueprint_json", b"blueprint_json", "finished", b"finished", "identity", b"identity", "members", b"members", "progress_json", b"progress_json"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___LearnerStatus: _TypeAlias = LearnerStatus  # noqa: Y015
+
+@_typing.final
+class ExportRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportRequest: _TypeAlias = ExportRequest  # noqa: Y015
+
+@_typing.final
+class FilePiece(_message.Message):
+    """A file's pieces come in order."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATH_FIELD_NUMBER: _builtins.int
+    DATA_FIELD_NUMBER: _builtins.int
+    path: _builtins.str
+    data: _builtins.bytes
+    def __init__(
+        self,
+        *,
+        path: _builtins.str = ...,
+        data: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "path", b"path"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FilePiece: _TypeAlias = FilePiece  # noqa: Y015

@@ -59,6 +59,11 @@ class LearnerStub:
                 request_serializer=arcadeq_dot_v1_dot_learner__pb2.LearnerStatusRequest.SerializeToString,
                 response_deserializer=arcadeq_dot_v1_dot_learner__pb2.LearnerStatus.FromString,
                 _registered_method=True)
+        self.Export = channel.unary_stream(
+                '/arcadeq.v1.Learner/Export',
+                request_serializer=arcadeq_dot_v1_dot_learner__pb2.ExportRequest.SerializeToString,
+                response_deserializer=arcadeq_dot_v1_dot_learner__pb2.FilePiece.FromString,
+                _registered_method=True)
 
 
 class LearnerServicer:
@@ -99,6 +104,13 @@ class LearnerServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Export(self, request, context):
+        """The run's folder, without the replay and the logs.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_LearnerServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -126,6 +138,11 @@ def add_LearnerServicer_to_server(servicer, server):
                     servicer.GetStatus,
                     request_deserializer=arcadeq_dot_v1_dot_learner__pb2.LearnerStatusRequest.FromString,
                     response_serializer=arcadeq_dot_v1_dot_learner__pb2.LearnerStatus.SerializeToString,
+            ),
+            'Export': grpc.unary_stream_rpc_method_handler(
+                    servicer.Export,
+                    request_deserializer=arcadeq_dot_v1_dot_learner__pb2.ExportRequest.FromString,
+                    response_serializer=arcadeq_dot_v1_dot_learner__pb2.FilePiece.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -263,6 +280,33 @@ class Learner:
             '/arcadeq.v1.Learner/GetStatus',
             arcadeq_dot_v1_dot_learner__pb2.LearnerStatusRequest.SerializeToString,
             arcadeq_dot_v1_dot_learner__pb2.LearnerStatus.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Export(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/arcadeq.v1.Learner/Export',
+            arcadeq_dot_v1_dot_learner__pb2.ExportRequest.SerializeToString,
+            arcadeq_dot_v1_dot_learner__pb2.FilePiece.FromString,
             options,
             channel_credentials,
             insecure,

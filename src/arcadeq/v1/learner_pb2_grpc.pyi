@@ -25,6 +25,8 @@ class LearnerStub:
     WatchWeights: _grpc.UnaryStreamMultiCallable[_learner_pb2.WatchWeightsRequest, _learner_pb2.WeightsPiece]
     """The current weights, then each newer version. A slow reader skips versions."""
     GetStatus: _grpc.UnaryUnaryMultiCallable[_learner_pb2.LearnerStatusRequest, _learner_pb2.LearnerStatus]
+    Export: _grpc.UnaryStreamMultiCallable[_learner_pb2.ExportRequest, _learner_pb2.FilePiece]
+    """The run's folder, without the replay and the logs."""
 
 class LearnerServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
@@ -67,5 +69,13 @@ class LearnerServicer(metaclass=_abc_1.ABCMeta):
         request: _learner_pb2.LearnerStatusRequest,
         context: _grpc.ServicerContext,
     ) -> _learner_pb2.LearnerStatus: ...
+
+    @_abc_1.abstractmethod
+    def Export(
+        self,
+        request: _learner_pb2.ExportRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_learner_pb2.FilePiece]:
+        """The run's folder, without the replay and the logs."""
 
 def add_LearnerServicer_to_server(servicer: LearnerServicer, server: _grpc.Server) -> None: ...

@@ -41,8 +41,18 @@ class PolicyStub:
                 _registered_method=True)
         self.Play = channel.stream_stream(
                 '/arcadeq.v1.Policy/Play',
-                request_serializer=arcadeq_dot_v1_dot_policy__pb2.Screen.SerializeToString,
+                request_serializer=arcadeq_dot_v1_dot_policy__pb2.Image.SerializeToString,
                 response_deserializer=arcadeq_dot_v1_dot_policy__pb2.Decision.FromString,
+                _registered_method=True)
+        self.Act = channel.unary_unary(
+                '/arcadeq.v1.Policy/Act',
+                request_serializer=arcadeq_dot_v1_dot_policy__pb2.Observation.SerializeToString,
+                response_deserializer=arcadeq_dot_v1_dot_policy__pb2.Decision.FromString,
+                _registered_method=True)
+        self.ActBatch = channel.unary_unary(
+                '/arcadeq.v1.Policy/ActBatch',
+                request_serializer=arcadeq_dot_v1_dot_policy__pb2.Observations.SerializeToString,
+                response_deserializer=arcadeq_dot_v1_dot_policy__pb2.Decisions.FromString,
                 _registered_method=True)
 
 
@@ -57,7 +67,21 @@ class PolicyServicer:
 
     def Play(self, request_iterator, context):
         """One stream is one episode: send each screen, and hold the action that comes back.
-        The server keeps the frame stack and the previous action.
+        The server prepares the screens as training did, and keeps the frame stack and the previous action.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Act(self, request, context):
+        """For an observation that the caller has prepared. The server keeps nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ActBatch(self, request, context):
+        """The same for up to 1,024 observations, all answered by one version of the weights.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -73,8 +97,18 @@ def add_PolicyServicer_to_server(servicer, server):
             ),
             'Play': grpc.stream_stream_rpc_method_handler(
                     servicer.Play,
-                    request_deserializer=arcadeq_dot_v1_dot_policy__pb2.Screen.FromString,
+                    request_deserializer=arcadeq_dot_v1_dot_policy__pb2.Image.FromString,
                     response_serializer=arcadeq_dot_v1_dot_policy__pb2.Decision.SerializeToString,
+            ),
+            'Act': grpc.unary_unary_rpc_method_handler(
+                    servicer.Act,
+                    request_deserializer=arcadeq_dot_v1_dot_policy__pb2.Observation.FromString,
+                    response_serializer=arcadeq_dot_v1_dot_policy__pb2.Decision.SerializeToString,
+            ),
+            'ActBatch': grpc.unary_unary_rpc_method_handler(
+                    servicer.ActBatch,
+                    request_deserializer=arcadeq_dot_v1_dot_policy__pb2.Observations.FromString,
+                    response_serializer=arcadeq_dot_v1_dot_policy__pb2.Decisions.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -129,8 +163,62 @@ class Policy:
             request_iterator,
             target,
             '/arcadeq.v1.Policy/Play',
-            arcadeq_dot_v1_dot_policy__pb2.Screen.SerializeToString,
+            arcadeq_dot_v1_dot_policy__pb2.Image.SerializeToString,
             arcadeq_dot_v1_dot_policy__pb2.Decision.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Act(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcadeq.v1.Policy/Act',
+            arcadeq_dot_v1_dot_policy__pb2.Observation.SerializeToString,
+            arcadeq_dot_v1_dot_policy__pb2.Decision.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ActBatch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcadeq.v1.Policy/ActBatch',
+            arcadeq_dot_v1_dot_policy__pb2.Observations.SerializeToString,
+            arcadeq_dot_v1_dot_policy__pb2.Decisions.FromString,
             options,
             channel_credentials,
             insecure,

@@ -25,7 +25,7 @@ class Dashboard:
         size = [side + side % 2 for side in (zoom * width + PANEL_WIDTH, max(zoom * height, MIN_HEIGHT))]
         self.surface = pygame.Surface(size)
 
-    def draw(self, screen: Pixels, q_values: NDArray[np.float32], captions: Sequence[str]) -> None:
+    def draw(self, screen: Pixels, captions: Sequence[str], action: int, q_values: NDArray[np.float32] | None) -> None:
         self.surface.fill(BACKGROUND)
         picture = pygame.image.frombuffer(screen.data, screen.shape[1::-1], "RGB")
         self.surface.blit(pygame.transform.scale(picture, self._screen_size))
@@ -34,15 +34,20 @@ class Dashboard:
         for line, caption in enumerate(captions):
             self._write(caption, FAINT, left, 54 + 22 * line)
 
-        # Q-values differ little next to their size, so the bars run from the lowest to the highest.
-        lengths = (q_values - q_values.min()) / max(float(np.ptp(q_values)), 1e-3)
-        row_height = min(ROW_HEIGHT, (self.surface.height - HEADER_HEIGHT - MARGIN) / len(q_values))
+        row_height = min(ROW_HEIGHT, (self.surface.height - HEADER_HEIGHT - MARGIN) / len(self._game.actions))
         for index, name in enumerate(self._game.actions):
-            chosen, top = index == q_values.argmax(), HEADER_HEIGHT + index * row_height
-            bar = (left + BAR_LEFT - MARGIN, top, 4 + float(lengths[index]) * BAR_WIDTH, min(15, row_height - 1))
-            pygame.draw.rect(self.surface, CHOSEN if chosen else BAR, bar, border_radius=3)
+            chosen, top = index == action, HEADER_HEIGHT + index * row_height
             self._write(name, CHOSEN if chosen else TEXT, left, top)
-            self._write(f"{q_values[index]:.2f}", CHOSEN if chosen else FAINT, left + BAR_LEFT + BAR_WIDTH, top)
+            if q_values is not None:
+                # Q-values differ little next to their size, so the bars run from the lowest to the highest.
+                length = float(q_values[index] - q_values.min()) / max(float(np.ptp(q_values)), 1e-3)
+                bar = left + BAR_LEFT - MARGIN, top, 4 + length * BAR_WIDTH, min(15, row_height - 1)
+                pygame.draw.rect(self.surface, CHOSEN if chosen else BAR, bar, border_radius=3)
+                self._write(f"{q_values[index]:.2f}", CHOSEN if chosen else FAINT, left + BAR_LEFT + BAR_WIDTH, top)
 
     def _write(self, text: str, colour: str, x: float, y: float) -> None:
         self.surface.blit(self._font.render(text, True, colour), (x, y))
+
+
+def captions(score: float, game_return: float, steps: int, note: str) -> list[str]:
+    return [f"score {score:,.0f}    return {game_return:,.1f}", f"step {steps:,}    {note}"]

@@ -8,7 +8,7 @@ from arcadeq.evaluation import QFunction, describe_episode
 from arcadeq.games.catalog import open_game
 from arcadeq.games.lanes import Lanes
 from arcadeq.seeds import EpisodeSeeds, Stream
-from arcadeq.viewer.dashboard import Dashboard
+from arcadeq.viewer.dashboard import Dashboard, captions
 from arcadeq.viewer.outputs import Recording, Window
 
 
@@ -20,8 +20,8 @@ def show(
     lanes, seeds = Lanes(blueprint, [game]), EpisodeSeeds(seed, Stream.EVALUATION)
 
     def draw(note: str = "") -> None:
-        progress = f"score {game.facts()['score']:,.0f}    return {lanes.returns[0]:,.1f}"
-        dashboard.draw(game.screen(), values, [progress, f"step {lanes.steps[0]:,}    {note}"])
+        text = captions(game.facts()["score"], lanes.returns[0], lanes.steps[0], note)
+        dashboard.draw(game.screen(), text, int(values.argmax()), values)
         present()
 
     game.on_frame = draw

@@ -1,11 +1,12 @@
 """Services work together only if they agree on the run, the game and the format."""
 
+from arcadeq.errors import ArcadeqError
 from arcadeq.v1.learner_pb2 import Identity
 
 WIRE_FORMAT = 1
 
 
-class WireError(Exception):
+class WireError(ArcadeqError):
     """A message that cannot be served. Its text goes back to the sender."""
 
 

@@ -13,7 +13,7 @@ from prometheus_client import Counter
 from arcadeq.errors import ArcadeqError
 from arcadeq.v1.learner_pb2 import Identity
 from arcadeq.v1.wire_pb2 import Header
-from arcadeq.wire.identity import WireError, check_peer
+from arcadeq.wire.identity import check_peer
 
 MAX_MESSAGE_BYTES = 256 << 20
 QUEUED_MESSAGES = 8
@@ -71,7 +71,7 @@ class Server:
         """If the block finds fault with the request, tell its sender and go on."""
         try:
             yield
-        except (WireError, DecodeError) as error:
+        except (ArcadeqError, DecodeError) as error:
             REFUSED.inc()
             log.warning("Refused a message: %s", error)
             self.reply(request, refusal=f"{self._identity.name} refused a message: {error}")

@@ -7,8 +7,8 @@ import numpy as np
 
 from arcadeq.runs.progress import Progress
 from arcadeq.service import waits
-from arcadeq.service.shell import Ports, Shell
-from arcadeq.v1 import learner_pb2, learner_pb2_grpc
+from arcadeq.service.shell import Endpoint, Shell
+from arcadeq.v1 import learner_pb2_grpc
 from arcadeq.v1.learner_pb2 import Identity, Member
 from arcadeq.wire.sockets import Server
 from arcadeq_env_server import service
@@ -21,8 +21,10 @@ from rig import NUMBERED, blueprint, wait_for
 def test_lanes_wait_for_fresh_weights_and_chunks_carry_their_version(monkeypatch):
     monkeypatch.setattr(waits, "LONG_SECONDS", 0.3)
     plan, roster = blueprint(NUMBERED), Roster()
-    learner, env_server = (Shell(role, Ports(), waits.Waits()) for role in ("learner", "env-server"))
-    api = LearnerApi(learner, plan, roster, Ledger(plan.settings, Progress(), roster, 0, time.time(), lambda *_: None))
+    learner, env_server = (Shell(role, Endpoint(), waits.Waits()) for role in ("learner", "env-server"))
+    api = LearnerApi(
+        learner, None, plan, roster, Ledger(plan.settings, Progress(), roster, 0, time.time(), lambda *_: None)
+    )
     api.publisher.publish(b"weights", 500)
     servers = {role: Server(learner.identity, "127.0.0.1") for role in ("policy", "replay")}
 
@@ -33,10 +35,8 @@ def test_lanes_wait_for_fresh_weights_and_chunks_carry_their_version(monkeypatch
             servers["policy"].reply(request, np.zeros(5, np.int32), weights_version=version)
 
     with contextlib.ExitStack() as stack:
-        stack.enter_context(
-            learner.serving(learner_pb2.DESCRIPTOR, learner_pb2_grpc.add_LearnerServicer_to_server, api)
-        )
-        thread = env_server.waits.in_background(lambda: service.run(env_server, learner.grpc_address))
+        stack.enter_context(learner.serving({"Learner": (learner_pb2_grpc.add_LearnerServicer_to_server, api)}))
+        thread = env_server.waits.in_background(lambda: service.run(env_server, learner.grpc_address, (), ""))
         stack.callback(thread.join)
         stack.callback(env_server.waits.stop.set)
         wait_for(lambda: answer(499) or env_server.waits.waiting_for == "newer weights")

@@ -22,10 +22,10 @@ def random_batch(dqn, seed, reward=1.0):
 def test_targets_match_values_worked_by_hand(double_q, advantage_learning, expected):
     values = {"learner.double_q": double_q, "learner.advantage_learning": advantage_learning}
     dqn = DQN(blueprint(NUMBERED, values | {"learner.reward_scale": 0.1}))
-    dqn.target = {"state": torch.tensor([[2.0, 6.0]]), "last": torch.tensor([[5.0, 7.0]])}.get
-    dqn.online = {"state": torch.tensor([[2.0, 6.0]]), "last": torch.tensor([[9.0, 1.0]])}.get
+    dqn.target = {"last": torch.tensor([[5.0, 7.0]])}.get
+    dqn.online = {"last": torch.tensor([[9.0, 1.0]])}.get
     batch = Batch("state", torch.tensor([[0]]), torch.tensor([[10.0]]), torch.tensor([[0.9]]), "last", None)
-    assert dqn.targets(batch).item() == pytest.approx(expected)
+    assert dqn.targets(batch, torch.tensor([[2.0, 6.0]])).item() == pytest.approx(expected)
 
 
 def test_the_target_network_changes_only_at_its_interval():
@@ -54,6 +54,8 @@ def test_a_restored_learner_goes_on_bit_for_bit(network):
 def test_a_gradient_that_is_not_finite_never_reaches_the_weights():
     dqn = DQN(blueprint(NUMBERED))
     before = dqn.weights()
+    batch = random_batch(dqn, 0, reward=np.nan)
+    assert [dqn.update(batch, 1e-3) for _ in range(99)] == [None] * 99
     with pytest.raises(ArcadeqError, match="not finite"):
-        dqn.update(random_batch(dqn, 0, reward=np.nan), 1e-3)
+        dqn.update(batch, 1e-3)
     assert dqn.weights() == before

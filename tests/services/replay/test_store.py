@@ -90,7 +90,25 @@ def test_frequencies_follow_priorities_after_a_long_run():
     keys, counts = np.unique(batches["key"], return_counts=True)
     assert len(keys) == store.size
     assert counts[keys % 2 == 1].mean() / counts[keys % 2 == 0].mean() == pytest.approx(3, rel=0.05)
-    assert batches["weight"] == pytest.approx(np.where(batches["key"] % 2, 1 / 3, 1), rel=1e-4)
+    mean_priority = np.where(keys % 2, 3, 1).mean()
+    assert batches["weight"] == pytest.approx(mean_priority / np.where(batches["key"] % 2, 3, 1), rel=1e-4)
+
+
+def test_weights_give_each_transition_an_equal_say_in_shards_of_any_size_and_priority():
+    for count, scale in ((2, 0.01), (6, 100)):
+        _, store, _ = filled(PRIORITIZED, count)
+        everything = np.arange(300)
+        store.reprioritize(errors(everything, scale * (1 + everything % 5)))
+        # The limiter samples each shard in proportion to its inserts: here 320 times for each.
+        batches = np.concatenate([store.sample()[0] for _ in range(10 * store.size)])
+        says = np.bincount(batches["key"], batches["weight"])
+        assert says[says > 0] == pytest.approx(np.full(store.size, 320), rel=0.35)  # unweighted, they would go from 110 to 530
+        assert says.sum() == pytest.approx(320 * store.size, rel=0.02)
+
+
+def test_rewards_are_clipped_step_by_step():
+    _, store, _ = filled({"learner.reward_clip": 0.5, "learner.discount": 1, "learner.n_step": 3}, 5)
+    assert set(np.concatenate([store.sample()[0]["reward"] for _ in range(9)])) == {0.5, 1, 1.5}
 
 
 def test_late_and_non_finite_priorities_change_nothing():

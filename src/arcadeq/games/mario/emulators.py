@@ -9,7 +9,8 @@ import numpy as np
 from arcadeq.games.game import Pixels
 from arcadeq.games.screen import to_gray
 from arcadeq.nes import smb
-from arcadeq.nes.console import COLOURS, load_cartridge, power_on
+from arcadeq.nes.colours import COLOURS
+from arcadeq.nes.console import load_cartridge, power_on
 from arcadeq.nes.state import RAM_SIZE, SNAPSHOT_SIZE
 
 _GRAYS = to_gray(COLOURS[None])

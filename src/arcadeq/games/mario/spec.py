@@ -9,6 +9,7 @@ ACTIONS = (
     *("nothing", "right", "right+A", "right+B", "right+A+B", "A"),
     *("left", "left+A", "left+B", "left+A+B", "down", "up", "B"),
 )
+ACTION_BUTTONS = tuple(sum(BUTTONS[button] for button in action.split("+")) for action in ACTIONS)
 
 
 def mario_spec(settings: MarioSettings) -> GameSpec:
@@ -16,7 +17,8 @@ def mario_spec(settings: MarioSettings) -> GameSpec:
         name=settings.name,
         frame_size=84,
         screen_shape=(240, 256),
+        background=140,
         actions=ACTIONS,
-        buttons=tuple(sum(BUTTONS[button] for button in action.split("+")) for action in ACTIONS),
+        buttons=ACTION_BUTTONS,
         frame_skip=settings.frame_skip,
     )

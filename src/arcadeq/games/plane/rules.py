@@ -17,6 +17,7 @@ def plane_spec(settings: PlaneSettings) -> GameSpec:
         name=settings.name,
         frame_size=80,
         screen_shape=(HEIGHT, WIDTH),
+        background=28,
         actions=tuple(DIRECTIONS),
         frame_skip=settings.frame_skip,
     )

@@ -1,0 +1,38 @@
+"""What the policy can tell is wrong with an input."""
+
+import functools
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arcadeq.errors import ArcadeqError
+from arcadeq.games.game import GameSpec, Pixels
+from arcadeq.games.observations import NO_ACTION
+
+
+def check_previous_actions(actions: NDArray[np.int32], stacks: int, game: GameSpec) -> None:
+    if len(actions) != stacks or not stacks:
+        raise ArcadeqError(
+            f"Expected a previous action for each of 1 or more stacks, but got {len(actions)} for {stacks}."
+        )
+    if actions.min() < NO_ACTION or actions.max() >= len(game.actions):
+        raise ArcadeqError(f"A previous action of {game.name} is from 0 to {len(game.actions) - 1}, or -1 for none.")
+
+
+def check_channel_order(screen: Pixels, game: GameSpec) -> None:
+    """Refuse a screen that has more of the game's own colours when read as BGR, which is what OpenCV gives."""
+    if screen.ndim == 3 and (colours := _known_colours(game.name == "plane", bool(game.buttons))):
+        samples = screen[::16, ::16].reshape(-1, 3).tolist()
+        if sum((b, g, r) in colours for r, g, b in samples) > sum((r, g, b) in colours for r, g, b in samples):
+            raise ArcadeqError(f"Expected RGB, but this screen has the colours of {game.name} in BGR order.")
+
+
+@functools.cache
+def _known_colours(is_plane: bool, is_nes: bool) -> frozenset[tuple[int, ...]]:
+    if is_plane:
+        from arcadeq.games.plane.art import sky
+
+        return frozenset(map(tuple, sky()[:, 0].tolist()))
+    from arcadeq.nes.colours import COLOURS
+
+    return frozenset(map(tuple, COLOURS.tolist()) if is_nes else ())

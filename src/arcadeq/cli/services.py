@@ -1,0 +1,102 @@
+"""`arcadeq service`: one service at a time."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from arcadeq.cli.options import RUN_OPTION, Assignments, Config, MetricsPort, Port, Preset, PublicHost, Rom
+from arcadeq.cli.process import service_shell, start_time
+from arcadeq.errors import ArcadeqError
+from arcadeq.runs.folder import RunFolder
+from arcadeq.service.shell import LOOPBACK, Endpoint
+from arcadeq.settings.resolve import gather
+
+app = typer.Typer(help="Run one service by hand. `train` does this for you.", no_args_is_help=True)
+
+LEARNER_PORT = 50050
+LEARNER = f"{LOOPBACK}:{LEARNER_PORT}"
+Learner = Annotated[str, Option(metavar="HOST:PORT", help="The learner's gRPC address.")]
+Supervised = Annotated[bool, Option("--supervised", hidden=True)]
+
+
+@app.command()
+def learner(
+    run: Annotated[Path, RUN_OPTION],
+    game: Annotated[str | None, Argument(help="The game, unless the settings have game.name.")] = None,
+    preset: Preset = None,
+    config: Config = None,
+    assignments: Assignments = None,
+    port: Port = LEARNER_PORT,
+    metrics_port: MetricsPort = 0,
+    public_host: PublicHost = None,
+    supervised: Supervised = False,
+    started_at: Annotated[float, Option(hidden=True)] = 0,
+) -> None:
+    """Own a run and train its network. The other services take their settings from it."""
+    shell = service_shell("learner", Endpoint(port, metrics_port, public_host), supervised)
+
+    from arcadeq.cli.train import opened_run
+    from arcadeq_learner import service
+
+    if supervised:  # `train` has opened the run, and its start-up counts too
+        service.run(shell, RunFolder(run), started_at)
+        return
+    requested = gather(preset, config, assignments or ())
+    if not (game := game or requested.get("game.name")):
+        raise ArcadeqError("Name a game, as an argument or as game.name in the settings.")
+    with opened_run(str(game), run, requested, replay_here=False) as (folder, _):
+        service.run(shell, folder, start_time())
+
+
+@app.command()
+def replay(
+    learner: Learner = LEARNER,
+    data: Annotated[Path | None, Option(metavar="DIR", help="Keep the transitions on disk here too.")] = None,
+    port: Port = 0,
+    metrics_port: MetricsPort = 0,
+    public_host: PublicHost = None,
+    supervised: Supervised = False,
+) -> None:
+    """Store transitions and sample them."""
+    shell = service_shell("replay", Endpoint(port, metrics_port, public_host), supervised)
+
+    from arcadeq_replay import service
+
+    service.run(shell, learner, data)
+
+
+@app.command()
+def policy(
+    learner: Learner = LEARNER,
+    port: Port = 0,
+    metrics_port: MetricsPort = 0,
+    public_host: PublicHost = None,
+    supervised: Supervised = False,
+) -> None:
+    """Choose actions with the learner's latest weights."""
+    shell = service_shell("policy", Endpoint(port, metrics_port, public_host), supervised)
+
+    from arcadeq_policy import service
+
+    service.run(shell, learner)
+
+
+@app.command()
+def env_server(
+    learner: Learner = LEARNER,
+    host_only: Annotated[bool, Option("--host-only", help="Only host games for clients, with no learner.")] = False,
+    offer: Annotated[list[str] | None, Option(metavar="gym:ID", help="Let clients play this game too.")] = None,
+    rom: Rom = None,
+    port: Port = 0,
+    metrics_port: MetricsPort = 0,
+    public_host: PublicHost = None,
+    supervised: Supervised = False,
+) -> None:
+    """Play games and ship their transitions, and host games for clients."""
+    shell = service_shell("env-server", Endpoint(port, metrics_port, public_host), supervised)
+
+    from arcadeq_env_server import service
+
+    service.run(shell, None if host_only else learner, offer or (), str(rom or ""))

@@ -1,0 +1,1 @@
+"""A run on Kubernetes, as k8s/ lays it out."""

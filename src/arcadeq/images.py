@@ -1,0 +1,24 @@
+"""Arrays as `Image` messages."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from arcadeq.errors import ArcadeqError
+from arcadeq.v1.policy_pb2 import Image
+
+
+def to_image(pixels: ArrayLike) -> Image:
+    array = np.asarray(pixels)
+    return Image(shape=array.shape, data=array.tobytes(), dtype="" if array.dtype == np.uint8 else array.dtype.name)
+
+
+def from_image(image: Image, *shapes: tuple[int, ...]) -> NDArray[np.uint8]:
+    """A new array, which must have one of these shapes."""
+    shape, data = tuple(image.shape[:8]), image.data
+    if image.dtype in ("", "uint8") and shape in shapes and len(data) == math.prod(shape):
+        return np.frombuffer(bytearray(data), np.uint8).reshape(shape)
+    got = f"{image.dtype[:20] or 'uint8'} of shape {shape}, in {len(data):,} bytes" if data else "an empty image"
+    hint = " Its axes are in another order." if shape != shapes[0] and sorted(shape) == sorted(shapes[0]) else ""
+    raise ArcadeqError(f"Expected uint8 of shape {shapes[0]}, in {math.prod(shapes[0]):,} bytes, but got {got}.{hint}")
