@@ -82,9 +82,11 @@ class Supervisor:
                 except subprocess.TimeoutExpired:
                     process.kill()
                     process.wait()
-        learner = self._children[0]
-        # SIGTERM kills a learner only in its first moments, before it has anything to save.
-        return None if learner.process.returncode in (0, -signal.SIGTERM) else _obituary(learner)
+        for child in self._children:
+            # SIGTERM kills a learner only in its first moments, before it has anything to save.
+            if child.role == "learner" and child.process.returncode not in (0, -signal.SIGTERM):
+                return _obituary(child)
+        return None
 
 
 def _obituary(child: _Child) -> ArcadeqError:

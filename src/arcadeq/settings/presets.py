@@ -15,6 +15,7 @@ GAME_DEFAULTS: dict[str, dict[str, Any]] = {
     },
     "gym": {
         "actor.random_hold": 1,
+        "replay.samples_per_insert": 4,
         "learner.discount": 0.99,
         "learner.n_step": 3,
         "learner.reward_scale": 1,

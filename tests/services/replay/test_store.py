@@ -102,7 +102,9 @@ def test_weights_give_each_transition_an_equal_say_in_shards_of_any_size_and_pri
         # The limiter samples each shard in proportion to its inserts: here 320 times for each.
         batches = np.concatenate([store.sample()[0] for _ in range(10 * store.size)])
         says = np.bincount(batches["key"], batches["weight"])
-        assert says[says > 0] == pytest.approx(np.full(store.size, 320), rel=0.35)  # unweighted, they would go from 110 to 530
+        assert says[says > 0] == pytest.approx(
+            np.full(store.size, 320), rel=0.35
+        )  # unweighted, they would go from 110 to 530
         assert says.sum() == pytest.approx(320 * store.size, rel=0.02)
 
 

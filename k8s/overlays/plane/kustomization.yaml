@@ -1,0 +1,8 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: arcadeq
+resources: [../../base]
+configMapGenerator:
+  - name: settings
+    behavior: replace
+    files: [settings.toml]
