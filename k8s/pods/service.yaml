@@ -17,7 +17,6 @@ spec:
             # Thread pools would otherwise be sized for the whole node.
             - name: OMP_NUM_THREADS
               valueFrom: {resourceFieldRef: {resource: requests.cpu}}
-            - {name: OPENCV_FOR_THREADS_NUM, value: "1"}
           ports:
             - {name: grpc, containerPort: 50051}
             - {name: metrics, containerPort: 9100}

@@ -174,6 +174,7 @@ def settings(game: Game, preset: Preset = None, config: Config = None, assignmen
 
 def main() -> None:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # our pictures are too small to share out
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     logging.basicConfig(format="%(message)s")
     try:

@@ -13,7 +13,7 @@ from arcadeq.errors import ArcadeqError
 STOP_ORDER = ("env-server", "learner", "policy", "replay")
 """Env servers go first, so that the learner saves all of their steps."""
 GRACE_SECONDS = 20.0
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 # Left alone, glibc gives each batch's megabytes back to the kernel, and then faults them in again.
 _ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 

@@ -88,8 +88,10 @@ class _Forwarder(socketserver.ThreadingTCPServer):
 
 
 def _splice(local: socket.socket, remote: socket.socket) -> None:
-    while True:
-        for source in select.select([local, remote], [], [])[0]:
-            if not (data := source.recv(1 << 16)):
-                return
+    with contextlib.suppress(ConnectionError):
+        while (source := select.select([local, remote], [], [])[0][0]) and (data := source.recv(1 << 16)):
             (remote if source is local else local).sendall(data)
+    # Closing with unread data would reset the tunnel, whose thread then prints a traceback.
+    remote.shutdown(socket.SHUT_WR)
+    while remote.recv(1 << 16):
+        pass
