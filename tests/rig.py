@@ -1,5 +1,6 @@
 """Blueprints, commands and processes for tests."""
 
+import contextlib
 import json
 import os
 import re
@@ -16,8 +17,15 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from arcadeq.blueprint import Blueprint
 from arcadeq.channel import open_channel
 from arcadeq.games.catalog import describe
+from arcadeq.runs.progress import Progress
+from arcadeq.service.shell import Endpoint, Shell
+from arcadeq.service.waits import Waits
 from arcadeq.settings.resolve import resolve
+from arcadeq.v1 import learner_pb2_grpc
 from arcadeq_env_server.actor import Actor
+from arcadeq_learner.api import LearnerApi
+from arcadeq_learner.ledger import Ledger
+from arcadeq_learner.roster import Roster
 from arcadeq_replay.store import Chunk
 
 CORRIDOR, NUMBERED = "gym:tiny_games:Corridor-v0", "gym:tiny_games:Numbered-v0"
@@ -104,3 +112,13 @@ def is_serving(address, check=""):
 
 def served_address(server):
     return re.search(r" on (\S+)", server.stdout.readline())[1]
+
+
+@contextlib.contextmanager
+def learner_api(plan, port=0):
+    """A learner that leases and grants, but has no run and does not train."""
+    shell, roster = Shell("learner", Endpoint(port), Waits()), Roster()
+    ledger = Ledger(plan.settings, Progress(), roster, 0, time.time(), lambda *_: None)
+    api = LearnerApi(shell, None, plan, roster, ledger)
+    with shell.serving({"Learner": (learner_pb2_grpc.add_LearnerServicer_to_server, api)}):
+        yield shell, api

@@ -1,5 +1,6 @@
 """The policy's API and hosted games, as docs/clients.md describes them."""
 
+import contextlib
 import json
 import re
 import shutil
@@ -126,6 +127,23 @@ def test_a_bad_screen_is_refused_and_the_server_goes_on(policy, opening, spoil, 
 def test_a_bad_batch_is_refused(policy, count, previous, message):
     with PolicyClient(policy) as client, pytest.raises(ArcadeqError, match=message):
         client.act_batch(np.zeros((count, 4, 84, 84), np.uint8), previous)
+
+
+def test_too_many_episodes_are_refused_while_health_checks_still_pass(policy, opening):
+    with PolicyClient(policy) as client:
+        with contextlib.ExitStack() as episodes:
+
+            def start_episode():
+                return episodes.enter_context(client.episode()).act(opening[0][0])
+
+            for _ in range(390):
+                start_episode()
+            with pytest.raises(ArcadeqError, match=r"RESOURCE_EXHAUSTED.*400 episodes"):
+                [start_episode() for _ in range(11)]
+            assert is_serving(policy, "liveness")
+        time.sleep(1)  # for the server to notice that they ended
+        with client.episode() as episode:
+            assert episode.act(opening[0][0]).repeat == 4
 
 
 def test_a_silent_or_absent_server_is_an_error_within_the_deadline(opening):

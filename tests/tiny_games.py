@@ -62,13 +62,21 @@ class Numbered(gymnasium.Env):
 
 class Broken(Corridor):
     def step(self, action):
-        raise RuntimeError("the joystick is on fire")
+        if self.cell == 2:
+            raise RuntimeError("the joystick is on fire")
+        return super().step(action)
+
+
+class Outdated(Corridor):
+    def step(self, action):
+        return super().step(action)[:4]
 
 
 class Blind(Corridor):
     observation_space = Discrete(3)
 
 
+gymnasium.register("Outdated-v0", Outdated, disable_env_checker=True)
 gymnasium.register("Blind-v0", Blind)
 gymnasium.register("Corridor-v0", Corridor, max_episode_steps=5)
 gymnasium.register("Numbered-v0", Numbered)

@@ -20,6 +20,7 @@ def refusal(*arguments, **options):
         ("train tetris", "no game 'tetris'"),
         ("train mario-1-5", "no stage 'mario-1-5'"),
         ("train gym:tiny_games:Blind-v0", "has no pixels"),
+        ("train gym:tiny_games:Outdated-v0", "fails at its first step: ValueError"),
         ("train gym:Pendulum-v1", "needs Discrete"),
         ("train gym:Nothing-v0", "cannot make gym:Nothing-v0"),
         ("train plane --set learner.discont=0.9", "Did you mean learner.discount?"),
@@ -59,6 +60,11 @@ def test_a_damaged_run(corridor_run, tmp_path, pattern, content, message):
     assert message in refusal("eval", run)
     assert message in refusal("train", CORRIDOR, "--run", run, "--steps=9999")
     assert (run / "settings.toml").read_text() == (corridor_run[0] / "settings.toml").read_text()
+
+
+def test_a_run_that_lost_its_checkpoints_is_not_started_again(corridor_run, tmp_path):
+    run = shutil.copytree(corridor_run[0], tmp_path / "run", ignore=shutil.ignore_patterns("latest-*"))
+    assert "would erase its history" in refusal("train", CORRIDOR, "--run", run)
 
 
 def test_a_port_in_use(corridor_run):

@@ -57,7 +57,8 @@ def test_the_run_folder_agrees_with_itself(corridor_run):
     assert events.Scalars("greedy/return")[-1].value == 1
     assert events.Scalars("learning/loss")[-1].step == 6001
     assert arcadeq_json("eval", run, "--episodes=2", "--checkpoint=best")["mean_return"] == 1
-    assert "has spent its budget" in arcadeq("train", CORRIDOR, "--run", run).stdout
+    assert "has spent that budget" in arcadeq("train", CORRIDOR, "--run", run, "--episodes=5").stdout
+    assert RunFolder(run).settings().run.steps == 6001
 
 
 def test_an_extended_run_survives_kill_9_and_keeps_what_it_learned(corridor_run, tmp_path, start):

@@ -17,6 +17,7 @@ def opened(identifier, **settings):
     ("identifier", "screen", "actions"),
     [
         ("CartPole-v1", (400, 600), 2),  # from rendering
+        ("PongNoFrameskip-v4", (210, 160), 6),
         ("ALE/Breakout-v5", (210, 160), 4),
         ("SuperMarioBros2-1-1-v0", (240, 256), 13),
         ("SuperMarioBros2USA-v0", (240, 256), 13),
@@ -28,7 +29,7 @@ def test_it_plays_and_its_frames_come_from_its_screen(identifier, screen, action
     game, (frame, expected), seen = opened(identifier), np.empty((2, 84, 84), np.uint8), set()
     assert (game.spec.screen_shape, len(game.spec.actions)) == (screen, actions)
     for _ in range(8):
-        game.step(1)
+        game.step(actions // 2)
         game.observe(frame)
         to_frame(game.screen(), expected)
         assert np.array_equal(frame, expected)

@@ -12,7 +12,7 @@ import arcadeq
 from arcadeq.channel import open_channel
 from arcadeq.runs.folder import RunFolder
 from arcadeq.runs.status import run_status
-from arcadeq.v1.env_server_pb2 import EnvServerStatusRequest
+from arcadeq.v1.env_server_pb2 import EnvServerStatusRequest, WatchRequest
 from arcadeq.v1.env_server_pb2_grpc import EnvServerStub
 from arcadeq.v1.learner_pb2 import Identity, Member
 from arcadeq.v1.learner_pb2_grpc import LearnerStub
@@ -76,6 +76,9 @@ def test_services_start_in_any_order_say_what_they_wait_for_and_idle_when_finish
     with arcadeq.PolicyClient(policy) as client:
         wait_for(lambda: client.describe().version == folder.checkpoint("latest").state.weights_version)
 
+    idle = next(service["address"] for service in status["services"] if service["role"] == "env-server")
+    with pytest.raises(grpc.RpcError, match="not playing"):
+        next(EnvServerStub(open_channel(idle)).Watch(WatchRequest()))
     stranger = Member(identity=Identity(name="stranger", wire_format=1, game="plane"))
     with pytest.raises(grpc.RpcError, match="stranger plays plane"):
         LearnerStub(open_channel(f"127.0.0.1:{port}")).CheckIn(stranger)

@@ -10,17 +10,19 @@ import grpc
 
 from arcadeq.games.game import Pixels
 from arcadeq.games.lanes import Lanes
+from arcadeq.service.shell import MAX_CALLS
 from arcadeq.v1 import env_server_pb2_grpc
 from arcadeq.v1.env_server_pb2 import EnvServerStatus, EnvServerStatusRequest, View, WatchRequest
 
 VIEWS_PER_SECOND = 30
+IDLE_SECONDS = 5.0
 
 
 class EnvServerApi(env_server_pb2_grpc.EnvServerServicer):
     def __init__(self) -> None:
         self.status = EnvServerStatus()
         self.lanes: Lanes | None = None
-        self._watchers: deque[tuple[int, queue.SimpleQueue[tuple[Pixels, View]]]] = deque()
+        self._watchers: deque[tuple[int, queue.SimpleQueue[tuple[Pixels, View]]]] = deque(maxlen=MAX_CALLS)
 
     def GetStatus(self, request: EnvServerStatusRequest, context: grpc.ServicerContext) -> EnvServerStatus:
         return self.status
@@ -35,9 +37,9 @@ class EnvServerApi(env_server_pb2_grpc.EnvServerServicer):
         self._watchers.append((request.lane, mailbox))
         while context.is_active():
             try:
-                screen, view = mailbox.get(timeout=0.2)
+                screen, view = mailbox.get(timeout=IDLE_SECONDS)
             except queue.Empty:
-                continue
+                context.abort(grpc.StatusCode.UNAVAILABLE, "It is not playing: its run is finished or held up.")
             view.png = cv2.imencode(".png", cv2.cvtColor(screen, cv2.COLOR_RGB2BGR))[1].tobytes()
             view.game_json, game_json = game_json, ""
             yield view

@@ -17,6 +17,7 @@ from arcadeq_env_server.sessions import FullError, NoSessionError, NotOfferedErr
 
 SHARE_WHILE_TRAINING = 0.1
 """The share of the process's time that hosted games get while its lanes train."""
+MAX_PAUSE_SECONDS = 1.0  # opening a game can be slow, and must not lock the others out
 
 
 class ArcadeApi(env_server_pb2_grpc.ArcadeServicer):
@@ -59,7 +60,8 @@ class ArcadeApi(env_server_pb2_grpc.ArcadeServicer):
                 time.sleep(max(0, self._next_turn - time.monotonic()))
             began = time.thread_time()
             yield
-            self._next_turn = time.monotonic() + (time.thread_time() - began) * (1 / SHARE_WHILE_TRAINING - 1)
+            pause = (time.thread_time() - began) * (1 / SHARE_WHILE_TRAINING - 1)
+            self._next_turn = time.monotonic() + min(pause, MAX_PAUSE_SECONDS)
 
 
 def _pack(outcomes: list[Outcome]) -> Outcomes:

@@ -1,5 +1,6 @@
 """The run's accounts: leases, grants of steps, episodes and budgets."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -10,6 +11,9 @@ from arcadeq.settings.schema import Settings
 from arcadeq.v1.learner_pb2 import Episode, Orders, Results
 from arcadeq_learner import schedules
 from arcadeq_learner.roster import Roster
+
+LAST_REPORT_SECONDS = 3.0
+"""How long a spent budget waits for steps that are still being played. A game may have hung."""
 
 
 @dataclass
@@ -37,6 +41,7 @@ class Ledger:
         # A monotonic clock, so that neither a change of time nor a laptop's sleep spends the budget.
         self._clock_zero = time.monotonic() - (time.time() - started_at) - progress.seconds
         self._closed = progress.budget_spent(settings.run) >= 1
+        self._last_call = math.inf
         self.lock = threading.RLock()
         """Held while an episode is recorded, so that the log and the counters agree under it."""
 
@@ -74,12 +79,8 @@ class Ledger:
             self._progress.updates += 1
             return self._progress.budget_spent(self._settings.run)
 
-    def note_best(self, skill: tuple[float, float]) -> None:
-        with self.lock:
-            self._progress.best_skill = skill
-
     def is_closed(self) -> bool:
-        """Whether the budget is spent and every granted step is accounted for."""
+        """Whether the budget is spent and the last steps are in."""
         with self.lock:
             self._refresh()
             return self._closed
@@ -90,7 +91,10 @@ class Ledger:
         members = self._roster.members()
         self._leases = {number: lease for number, lease in self._leases.items() if lease.member in members}
         self._progress.seconds = time.monotonic() - self._clock_zero
-        self._closed = self._is_spent() and not any(lease.granted for lease in self._leases.values())
+        if self._is_spent():
+            self._last_call = min(self._last_call, time.monotonic() + LAST_REPORT_SECONDS)
+            awaited = any(lease.granted for lease in self._leases.values())
+            self._closed = not awaited or time.monotonic() >= self._last_call
 
     def _is_spent(self) -> bool:
         return self._progress.budget_spent(self._settings.run) >= 1

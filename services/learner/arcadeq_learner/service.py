@@ -20,7 +20,7 @@ IDS_PER_START = 10**10
 
 def run(shell: Shell, folder: RunFolder, started_at: float) -> None:
     """Train a run, which the caller has locked. Its clock goes on from `started_at`, a Unix time."""
-    settings, checkpoint = folder.settings(), folder.checkpoints.load("latest")
+    settings, checkpoint = folder.settings(), folder.resume_point()
     blueprint = Blueprint(
         settings=settings, game=checkpoint.state.blueprint.game if checkpoint else describe(settings.game)
     )

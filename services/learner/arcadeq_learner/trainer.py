@@ -8,8 +8,10 @@ from statistics import fmean
 from prometheus_client import Counter
 
 from arcadeq.blueprint import Blueprint
+from arcadeq.errors import ArcadeqError
 from arcadeq.runs.checkpoints import TRAINING, WEIGHTS, Checkpoint, Kind, State
 from arcadeq.runs.folder import RunFolder
+from arcadeq.runs.progress import Progress
 from arcadeq.service.shell import LATENCY, Shell
 from arcadeq.service.waits import Stopped
 from arcadeq_learner import schedules
@@ -39,6 +41,10 @@ class Trainer:
         self._episode_log, self._first_version = episode_log, first_version
         self._dqn = DQN(blueprint)
         self._charts = Charts(folder.tensorboard, self._ledger.progress().steps)
+        self._best_skill = None
+        with contextlib.suppress(ArcadeqError):  # a damaged best is no reason not to train
+            best = folder.checkpoints.load("best")
+            self._best_skill = best.state.progress.greedy.skill if best else None
         self._recent: list[Update] = []
         self._budget_spent = self._ledger.progress().budget_spent(self._settings.run)
         self._charted_at = self._saved_at = time.monotonic()
@@ -109,16 +115,13 @@ class Trainer:
         self._charts.add(progress, learning)
         self._recent, self._charted_at = [], time.monotonic()
 
-        greedy = progress.greedy
-        if len(greedy.returns) == greedy.window:
-            skill = fmean(greedy.clears), fmean(greedy.returns)
-            if progress.best_skill is None or skill > progress.best_skill:
-                self._ledger.note_best(skill)
-                self._save("best")
+        if (skill := progress.greedy.skill) and (self._best_skill is None or skill > self._best_skill):
+            self._best_skill = skill
+            self._save("best", progress)
 
-    def _save(self, kind: Kind) -> None:
+    def _save(self, kind: Kind, judged_by: Progress | None = None) -> None:
         with self._ledger.lock:
-            progress, log_bytes = self._ledger.progress(), self._episode_log.sync()
+            progress, log_bytes = judged_by or self._ledger.progress(), self._episode_log.sync()
         files = {WEIGHTS: self._dqn.weights()}
         if kind == "latest":
             files[TRAINING] = self._dqn.training_state()

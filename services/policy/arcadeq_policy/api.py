@@ -1,5 +1,6 @@
 """The policy's public gRPC API."""
 
+import threading
 from collections.abc import Iterator, Sequence
 
 import grpc
@@ -18,13 +19,17 @@ from arcadeq_policy.agent import Agent
 from arcadeq_policy.checks import check_channel_order, check_previous_actions
 
 MAX_BATCH = 1024
+MAX_EPISODES = 400
+"""Each holds one of the server's calls, and health checks need some too."""
 ACTIONS = Counter("arcadeq_policy_actions", "Actions chosen.", ["caller"])
 _CLIENT_ACTIONS, _QUERY_LATENCY = ACTIONS.labels("client"), LATENCY.labels("query")
 
 
 class PolicyApi(policy_pb2_grpc.PolicyServicer):
-    agent: Agent | None = None
-    """Set once it has weights."""
+    def __init__(self) -> None:
+        self.agent: Agent | None = None
+        """Set once it has weights."""
+        self._episodes = threading.Semaphore(MAX_EPISODES)
 
     def Describe(self, request: DescribeRequest, context: grpc.ServicerContext) -> Model:
         agent = self._ready_agent(context)
@@ -39,6 +44,12 @@ class PolicyApi(policy_pb2_grpc.PolicyServicer):
 
     def Play(self, request_iterator: Iterator[Image], context: grpc.ServicerContext) -> Iterator[Decision]:
         agent = self._ready_agent(context)
+        if not self._episodes.acquire(blocking=False):
+            context.abort(
+                grpc.StatusCode.RESOURCE_EXHAUSTED, f"This policy plays up to {MAX_EPISODES} episodes at once."
+            )
+        if not context.add_callback(self._episodes.release):  # the caller has gone already
+            self._episodes.release()
         game = agent.blueprint.game
         seen, action = Observations(agent.blueprint, lanes=1), NO_ACTION
         frame = np.empty((game.frame_size,) * 2, np.uint8)

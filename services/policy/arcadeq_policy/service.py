@@ -64,10 +64,10 @@ def serve(shell: Shell, agent: Agent, checkpoints: Checkpoints, which: str, anno
             VERSION.set(agent.version)
             served = shell.waits.until("a newer checkpoint", newer_checkpoint)
             try:
-                checkpoint = checkpoints.load(served)
-                if checkpoint and checkpoint.state.blueprint.game != agent.blueprint.game:
-                    raise ArcadeqError(f"{served} is from another game.")
-                if checkpoint:
+                if checkpoint := checkpoints.load(served):
+                    ours, theirs = agent.blueprint, checkpoint.state.blueprint
+                    if (theirs.game, theirs.settings.agent) != (ours.game, ours.settings.agent):
+                        raise ArcadeqError(f"{served} is for another game or network.")
                     agent.load(checkpoint.files[WEIGHTS], checkpoint.state.weights_version)
             except ArcadeqError as error:
                 log.warning("%s Version %d stays in use.", error, agent.version)

@@ -1,8 +1,10 @@
 """`arcadeq cluster`: a run on Kubernetes."""
 
+import contextlib
 import json
 import logging
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -38,6 +40,14 @@ def _connect(context: str | None, namespace: str, inside: bool = False) -> "Clus
     from arcadeq.cluster.connection import Cluster  # the Kubernetes client is slow to load
 
     return Cluster(context, namespace, inside)
+
+
+@contextlib.contextmanager
+def _logged() -> Iterator[None]:
+    try:
+        yield
+    except ArcadeqError as error:
+        log.warning("%s", error)
 
 
 def _ask_learner(cluster: "Cluster") -> LearnerStatus:
@@ -81,16 +91,16 @@ def autoscale(
         raise ArcadeqError(f"--min {least} is more than --max {most}.")
     cluster, waits = _connect(context, namespace, in_cluster), stop_on_signals()
     autoscaler = Autoscaler(least, most, window=1 + int(patience // SHARE_SECONDS))
+    cluster.replicas("env-server")  # a wrong cluster or namespace is an error now; later faults may pass
     while not waits.stop.is_set():
-        current = cluster.replicas("env-server")
-        try:
+        live = LearnerStatus()
+        with _logged():
             live = _ask_learner(cluster)
-        except ArcadeqError as error:
-            log.warning("%s", error)
-            live = LearnerStatus()
-        if (wanted := autoscaler.decide(current, Load.of(live.members), live.finished)) != current:
-            cluster.scale("env-server", wanted)
-            print(f"{time.strftime('%X')} env-server: {current} -> {wanted}", flush=True)
+        with _logged():
+            current = cluster.replicas("env-server")
+            if (wanted := autoscaler.decide(current, Load.of(live.members), live.finished)) != current:
+                cluster.scale("env-server", wanted)
+                print(f"{time.strftime('%X')} env-server: {current} -> {wanted}", flush=True)
         waits.pause(SHARE_SECONDS)
 
 

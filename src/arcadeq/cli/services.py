@@ -37,16 +37,18 @@ def learner(
     """Own a run and train its network. The other services take their settings from it."""
     shell = service_shell("learner", Endpoint(port, metrics_port, public_host), supervised)
 
-    from arcadeq.cli.train import opened_run
+    from arcadeq.runs.planning import plan_run
     from arcadeq_learner import service
 
+    folder = RunFolder(run)
     if supervised:  # `train` has opened the run, and its start-up counts too
-        service.run(shell, RunFolder(run), started_at)
+        service.run(shell, folder, started_at)
         return
     requested = gather(preset, config, assignments or ())
     if not (game := game or requested.get("game.name")):
         raise ArcadeqError("Name a game, as an argument or as game.name in the settings.")
-    with opened_run(str(game), run, requested, replay_here=False) as (folder, _):
+    blueprint, _ = plan_run(str(game), folder, requested)
+    with folder.training(blueprint.settings):
         service.run(shell, folder, start_time())
 
 

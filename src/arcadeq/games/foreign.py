@@ -1,6 +1,9 @@
 """Someone else's Gymnasium environment as a game."""
 
+import contextlib
 import importlib
+import importlib.util
+from collections.abc import Iterator
 from typing import Any
 
 import gymnasium
@@ -16,8 +19,8 @@ from arcadeq.settings.games import GymSettings
 CONSOLE_FRAME_SKIP = 4
 NES_STICKINESS = 0.25
 _REGISTRARS = {
-    "ALE/": ("ale_py", "Install arcadeq with its atari extra: pip install '.[atari]'."),
-    "SuperMarioBros": ("gym_super_mario_bros", "It comes with arcadeq on Python 3.13 and later."),
+    "ale_py": "Atari games need arcadeq's atari extra.",
+    "gym_super_mario_bros": "gym-super-mario-bros needs Python 3.13 or later.",
 }
 
 
@@ -41,8 +44,10 @@ class ForeignGame(Game):
         self._env = env
         repeat = 1 if frames_per_step else settings.frame_skip or (CONSOLE_FRAME_SKIP if buttons else 1)
 
-        self.reset(0)
-        first = self.screen()
+        with _blamed_on(f"{settings.name} fails at its first step"):
+            self.reset(0)
+            first = self.screen()
+            _, _, _, _, _ = env.step(self._actions[0])
         self.spec = GameSpec(
             name=settings.name,
             frame_size=settings.frame_size,
@@ -104,18 +109,17 @@ def _make(settings: GymSettings) -> tuple[gymnasium.Env[Any, Any], bool, int]:
     """The environment, whether its picture comes from rendering, and the frames that it skips itself, if it does."""
     name, options = settings.name, dict[str, Any]()
     identifier = name.removeprefix("gym:")
-    for prefix, (module, advice) in _REGISTRARS.items():
-        if identifier.startswith(prefix):
-            try:
+    advice = ""
+    if ":" not in identifier and identifier not in gymnasium.registry:
+        for module, missing in _REGISTRARS.items():
+            if importlib.util.find_spec(module):
                 importlib.import_module(module)
-            except ModuleNotFoundError:
-                raise ArcadeqError(f"{name} needs {module}. {advice}") from None
+            else:
+                advice += f" {missing}"
 
     def make() -> gymnasium.Env[Any, Any]:
-        try:
+        with _blamed_on(f"Gymnasium cannot make {name}", advice):
             return gymnasium.make(identifier, **options)
-        except Exception as error:  # it runs someone else's code
-            raise ArcadeqError(f"Gymnasium cannot make {name}: {error}") from None
 
     env = make()
     if not isinstance(env.action_space, Discrete):
@@ -132,3 +136,11 @@ def _make(settings: GymSettings) -> tuple[gymnasium.Env[Any, Any], bool, int]:
         env.close()
         env = make()
     return env, rendered, options.get("frameskip", 0)
+
+
+@contextlib.contextmanager
+def _blamed_on(what: str, advice: str = "") -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # this runs someone else's code
+        raise ArcadeqError(f"{what}: {type(error).__name__}: {error}{advice}") from None

@@ -4,7 +4,7 @@ from arcadeq.kernel import int64, subkernel
 from arcadeq.nes import picture, ppu
 from arcadeq.nes.state import Cartridge, Console
 
-CONTROL, MASK, STATUS, OAM_ADDRESS, OAM_DATA, SCROLL, ADDRESS, DATA = range(0x2000, 0x2008)
+CONTROL, MASK, STATUS, SCROLL, ADDRESS, DATA = 0x2000, 0x2001, 0x2002, 0x2005, 0x2006, 0x2007
 OAM_DMA, CONTROLLER_1, CONTROLLER_2 = 0x4014, 0x4016, 0x4017
 OPEN_BUS = 0x40
 DMA_CYCLES = 513

@@ -79,6 +79,17 @@ class RunFolder:
             f"{self.path} has no checkpoint {which!r}. It has: {', '.join(self.checkpoints.names()) or 'none'}."
         )
 
+    def resume_point(self) -> Checkpoint | None:
+        """The checkpoint that training goes on from. None if the run has not begun."""
+        if checkpoint := self.checkpoints.load("latest"):
+            return checkpoint
+        if self.checkpoints.names() or (self.episode_log.exists() and self.episode_log.read_bytes().count(b"\n") > 1):
+            raise ArcadeqError(
+                f"{self.path} has trained, but has no latest checkpoint to go on from. "
+                "Starting again would erase its history, so choose a new folder with --run."
+            )
+        return None
+
     @contextlib.contextmanager
     def locked(self) -> Iterator[int]:
         """Keep other trainers out, for as long as any process holds the file descriptor given."""
@@ -91,11 +102,15 @@ class RunFolder:
             self.learner_address.unlink(missing_ok=True)  # a crash leaves it behind
             yield file.fileno()
 
-    def store_settings(self, settings: Settings) -> None:
-        """Create the run, or change how it goes on."""
-        if self.is_new():
-            replace(self.manifest_file, Manifest(format=FORMAT, id=uuid.uuid4().hex[:12], starts=[]).model_dump_json())
-        replace(self.settings_file, tomli_w.dumps(settings.model_dump()))
+    @contextlib.contextmanager
+    def training(self, settings: Settings) -> Iterator[int]:
+        """`locked`, with the run created if it is new, and set to go on with these settings."""
+        with self.locked() as lock:
+            if self.is_new():
+                manifest = Manifest(format=FORMAT, id=uuid.uuid4().hex[:12], starts=[])
+                replace(self.manifest_file, manifest.model_dump_json())
+            replace(self.settings_file, tomli_w.dumps(settings.model_dump()))
+            yield lock
 
     def record_start(self) -> Manifest:
         manifest = self.manifest()

@@ -29,6 +29,11 @@ class Recent(BaseModel):
     def clear_rate(self) -> float | None:
         return fmean(self.clears) if self.clears else None
 
+    @property
+    def skill(self) -> tuple[float, float] | None:
+        """For comparing agents, once the window is full: the clear rate, and then the return."""
+        return (fmean(self.clears), fmean(self.returns)) if len(self.returns) == self.window else None
+
 
 class Progress(BaseModel):
     steps: int = 0
@@ -38,8 +43,6 @@ class Progress(BaseModel):
     seconds: float = 0
     training: Recent = Recent(window=100)
     greedy: Recent = Recent(window=20)
-    best_skill: tuple[float, float] | None = None
-    """The greedy clear rate and return at the best checkpoint."""
 
     def budget_spent(self, budget: RunSettings) -> float:
         """From 0 to 1, for whichever budget is nearest."""

@@ -10,6 +10,7 @@ from arcadeq.blueprint import Blueprint
 from arcadeq.channel import open_channel
 from arcadeq.errors import ArcadeqError
 from arcadeq.service.shell import Shell
+from arcadeq.settings.resolve import BUDGETS
 from arcadeq.v1.learner_pb2 import Member, Welcome
 from arcadeq.v1.learner_pb2_grpc import LearnerStub
 
@@ -17,6 +18,7 @@ CALL_SECONDS = 5.0
 CHECK_IN_SECONDS = 1.0
 EAGER_SECONDS = 10.0
 """For this long after joining, a service checks in ten times as often, so that a run starts promptly."""
+_LEARNER_ONLY = (*BUDGETS, "run.checkpoint_seconds")
 
 
 class Membership:
@@ -59,5 +61,5 @@ class Membership:
     def _refuse_changes(self, blueprint: Blueprint) -> None:
         ours = self.blueprint.settings.flat()
         for key, value in blueprint.settings.flat().items():
-            if not key.startswith("run.") and value != ours[key]:  # budgets are the learner's business alone
+            if key not in _LEARNER_ONLY and value != ours[key]:
                 raise ArcadeqError(f"The learner now has {key} = {value}, so this service must start again.")

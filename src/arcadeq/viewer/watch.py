@@ -24,7 +24,7 @@ def watch(address: str, lane: int, record: Path | None, seconds: float | None) -
     """Until the time is up, the window is closed, the user presses Ctrl-C, or the env server stops."""
     output = Recording(record) if record else Window()
     with open_channel(address) as channel:
-        views = EnvServerStub(channel).Watch(WatchRequest(lane=lane), timeout=seconds and seconds + 10)
+        views = EnvServerStub(channel).Watch(WatchRequest(lane=lane))
         with explained(f"The env server at {address}"):
             first = next(views)
         dashboard, deadline = (

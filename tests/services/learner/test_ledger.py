@@ -6,6 +6,7 @@ import pytest
 from arcadeq.runs.progress import Progress
 from arcadeq.settings.resolve import resolve
 from arcadeq.v1.learner_pb2 import Episode, Identity, Member, Results
+from arcadeq_learner import ledger as ledger_module
 from arcadeq_learner import roster
 from arcadeq_learner.ledger import Ledger
 
@@ -64,3 +65,13 @@ def test_only_true_starts_count_and_an_episode_budget_is_exact():
 def test_minutes_count_earlier_starts_and_start_up(started_ago, closed):
     ledger, _ = open_ledger({"run.minutes": 1.5}, Progress(seconds=60), started_ago)
     assert ledger.is_closed() == closed
+
+
+def test_a_hung_server_does_not_keep_a_spent_run_open(monkeypatch):
+    ledger, _ = open_ledger({"run.episodes": 1})
+    assert ledger.lease("a").steps
+    monkeypatch.setattr(ledger_module, "LAST_REPORT_SECONDS", 0.2)
+    ledger.report(Results(lease=ledger.lease("b").lease, sequence=1, episodes=[Episode()]))
+    assert not ledger.is_closed()
+    time.sleep(0.25)
+    assert ledger.is_closed()
