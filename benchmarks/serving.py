@@ -85,8 +85,8 @@ def plain_caller(method, pixels):
 def our_caller(method, pixels):
     @contextlib.contextmanager
     def connect(address):
-        with PolicyClient(address, timeout=60) as client, client.episode() as episode:
-            call = episode.act if method == "episode" else getattr(client, method)
+        with PolicyClient(address, timeout=60) as client, contextlib.ExitStack() as stack:
+            call = stack.enter_context(client.episode()).act if method == "episode" else getattr(client, method)
             yield lambda: call(pixels)
 
     return connect

@@ -30,7 +30,7 @@ class Action:
 
 def _action(decision: Decision) -> Action:
     buttons = decision.buttons if decision.HasField("buttons") else None
-    return Action(decision.action, buttons, decision.repeat, tuple(decision.q_values), decision.model_version)
+    return Action(decision.action, buttons, decision.repeat, tuple(decision.q_values[:]), decision.model_version)
 
 
 class PolicyClient:
@@ -55,13 +55,15 @@ class PolicyClient:
 
     def act(self, frames: ArrayLike, previous_action: int | None = None) -> Action:
         """The action for a prepared stack of gray frames, oldest first. None marks an episode's start."""
-        request = Observation(frames=to_image(frames), previous_action=previous_action)
+        request = Observation(previous_action=previous_action)
+        to_image(frames, request.frames)
         with explained(self._name):
             return _action(self._stub.Act(request, timeout=self._timeout))
 
     def act_batch(self, stacks: ArrayLike, previous_actions: Iterable[int] = ()) -> list[Action]:
         """`act` for many stacks at once. A previous action of -1 marks an episode's start."""
-        request = Observations(frames=to_image(stacks), previous_actions=previous_actions)
+        request = Observations(previous_actions=previous_actions)
+        to_image(stacks, request.frames)
         with explained(self._name):
             return [_action(decision) for decision in self._stub.ActBatch(request, timeout=self._timeout).decisions]
 

@@ -40,7 +40,7 @@ class _Session:
 
     def render(self) -> Pixels:
         image = self._call(self._stub.Render, SessionRequest(session=self._id))
-        return from_image(image, (*self.game.screen_shape, 3))
+        return from_image(image, (*self.game.screen_shape, 3)).copy()
 
     def close(self) -> None:
         if self._id:
@@ -55,7 +55,7 @@ class _Session:
 
     def _unpack(self, outcomes: Outcomes) -> tuple[Pixels, Outcomes, list[dict[str, Any]]]:
         frames = from_image(outcomes.frames, (self._lanes, *self.observation_space.shape))
-        return frames, outcomes, json.loads(outcomes.infos_json)
+        return frames.copy(), outcomes, json.loads(outcomes.infos_json)
 
 
 class RemoteEnv(gymnasium.Env[Pixels, np.int64]):

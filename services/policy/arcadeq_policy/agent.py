@@ -1,6 +1,7 @@
 """The policy's core. `eval` and `play` call it in their own process."""
 
 import threading
+import time
 from collections import deque
 from dataclasses import dataclass
 
@@ -14,8 +15,9 @@ from arcadeq.agent.network import QNetwork
 from arcadeq.blueprint import Blueprint
 from arcadeq.games.game import Pixels
 
-MERGED_OBSERVATIONS = 128
-"""A batch takes no more requests once it has this many. Larger ones would be no faster, and would delay the first."""
+MERGED_OBSERVATIONS = 64
+"""Requests share a batch up to this size. Beyond it, copying them together costs more than it saves."""
+GATHERED_REQUESTS, GATHER_SECONDS = 12, 0.001
 
 
 @dataclass
@@ -31,36 +33,55 @@ class Agent:
     def __init__(self, blueprint: Blueprint) -> None:
         self.blueprint, self.version = blueprint, 0
         self._network = QNetwork(blueprint, choose_hardware(blueprint.settings.compute)).freeze()
-        self._lock = threading.Lock()
+        self._weights_lock, self._turn = threading.Lock(), threading.Condition(threading.Lock())
         self._waiting: deque[_Request] = deque()
+        self._answering = self._crowded = False
 
     def load(self, weights: bytes, version: int) -> None:
         tensors = safetensors.torch.load(weights)
-        with self._lock:
+        with self._weights_lock:
             self._network.load_state_dict(tensors)
             self.version = version
 
     def q_values(self, stacks: Pixels, previous_actions: NDArray[np.int32]) -> tuple[NDArray[np.float32], int]:
         """The Q-values (batch, actions), and the version of the weights that gave them.
 
-        Whichever thread gets the network answers those that wait for it too, so batches form with no delay.
+        One caller at a time answers all those who are waiting, so concurrent requests share a batch.
         """
         request = _Request(stacks, previous_actions)
         self._waiting.append(request)
-        with self._lock:
-            while request.answer is None:
-                self._answer_waiting()
-        return request.answer
+        while True:
+            with self._turn:
+                while request.answer is None and self._answering:
+                    self._turn.wait()
+                if request.answer is not None:
+                    return request.answer
+                self._answering = True
+            try:
+                self._answer(self._gather())
+            finally:
+                with self._turn:
+                    self._answering = False
+                    self._turn.notify_all()
 
-    def _answer_waiting(self) -> None:
+    def _gather(self) -> list[_Request]:
+        """Under a crowd, let those on their way join. A lone caller never waits."""
+        arrived = 0 if self._crowded else len(self._waiting)
+        while arrived < len(self._waiting) < GATHERED_REQUESTS:
+            arrived = len(self._waiting)
+            time.sleep(GATHER_SECONDS)
         requests = [self._waiting.popleft()]
         size = len(requests[0].stacks)
-        while self._waiting and size < MERGED_OBSERVATIONS:
+        while self._waiting and (size := size + len(self._waiting[0].stacks)) <= MERGED_OBSERVATIONS:
             requests.append(self._waiting.popleft())
-            size += len(requests[-1].stacks)
+        self._crowded = len(requests) > 2
+        return requests
+
+    def _answer(self, requests: list[_Request]) -> None:
         stacks = np.concatenate([request.stacks for request in requests]) if requests[1:] else requests[0].stacks
         previous_actions = np.concatenate([request.previous_actions for request in requests])
-        with torch.inference_mode():
+        with self._weights_lock, torch.inference_mode():
             q_values = self._network(self._network.prepare(stacks, previous_actions)).cpu().numpy()
-        for request in requests:
-            request.answer, q_values = (q_values[: len(request.stacks)], self.version), q_values[len(request.stacks) :]
+            for request in requests:
+                count = len(request.stacks)
+                request.answer, q_values = (q_values[:count], self.version), q_values[count:]

@@ -1,7 +1,10 @@
 """The policy's public gRPC API."""
 
 import threading
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import grpc
 import numpy as np
@@ -18,11 +21,23 @@ from arcadeq.v1.policy_pb2 import Decision, Decisions, DescribeRequest, Image, M
 from arcadeq_policy.agent import Agent
 from arcadeq_policy.checks import check_channel_order, check_previous_actions
 
+Method = TypeVar("Method")
+
 MAX_BATCH = 1024
 MAX_EPISODES = 400
 """Each holds one of the server's calls, and health checks need some too."""
 ACTIONS = Counter("arcadeq_policy_actions", "Actions chosen.", ["caller"])
 _CLIENT_ACTIONS, _QUERY_LATENCY = ACTIONS.labels("client"), LATENCY.labels("query")
+
+
+def _on_threads(count: int) -> Callable[[Method], Method]:
+    """Serve a method on a few threads of its own. Further calls queue unread, and do not fight for the GIL."""
+
+    def assign(method: Method) -> Method:
+        method.experimental_thread_pool = ThreadPoolExecutor(count)  # type: ignore[attr-defined]
+        return method
+
+    return assign
 
 
 class PolicyApi(policy_pb2_grpc.PolicyServicer):
@@ -64,12 +79,14 @@ class PolicyApi(policy_pb2_grpc.PolicyServicer):
                 action = decision.action
                 yield decision
 
+    @_on_threads(16)
     def Act(self, request: Observation, context: grpc.ServicerContext) -> Decision:
         agent = self._ready_agent(context)
         previous = request.previous_action if request.HasField("previous_action") else NO_ACTION
         with refusing(context):
             return _decide(agent, from_image(request.frames, agent.blueprint.stack_shape)[None], [previous])[0]
 
+    @_on_threads(3)
     def ActBatch(self, request: policy_pb2.Observations, context: grpc.ServicerContext) -> Decisions:
         agent = self._ready_agent(context)
         count = request.frames.shape[0] if request.frames.shape else 0
@@ -77,7 +94,7 @@ class PolicyApi(policy_pb2_grpc.PolicyServicer):
             if not 1 <= count <= MAX_BATCH:
                 raise ArcadeqError(f"Expected a batch of 1 to {MAX_BATCH:,} observations, but got {count:,}.")
             stacks = from_image(request.frames, (count, *agent.blueprint.stack_shape))
-            return Decisions(decisions=_decide(agent, stacks, request.previous_actions or [NO_ACTION] * count))
+            return Decisions(decisions=_decide(agent, stacks, request.previous_actions[:] or [NO_ACTION] * count))
 
     def _ready_agent(self, context: grpc.ServicerContext) -> Agent:
         if self.agent is None:
@@ -86,18 +103,16 @@ class PolicyApi(policy_pb2_grpc.PolicyServicer):
 
 
 def _decide(agent: Agent, stacks: Pixels, previous_actions: Sequence[int]) -> list[Decision]:
-    game, previous = agent.blueprint.game, np.array(previous_actions, np.int32)
-    check_previous_actions(previous, len(stacks), game)
-    with _QUERY_LATENCY.time():
-        q_values, version = agent.q_values(stacks, previous)
+    game, began = agent.blueprint.game, time.perf_counter()
+    check_previous_actions(previous_actions, len(stacks), game)
+    q_values, version = agent.q_values(stacks, np.array(previous_actions, np.int32))
+    _QUERY_LATENCY.observe(time.perf_counter() - began)
     _CLIENT_ACTIONS.inc(len(stacks))
-    return [
-        Decision(
-            action=action,
-            buttons=game.buttons[action] if game.buttons else None,
-            repeat=game.frame_skip,
-            q_values=values,
-            model_version=version,
+    decisions = []
+    for values in q_values.tolist():
+        action = values.index(max(values))  # numpy's argmax would hand over the GIL, once for each request
+        buttons = game.buttons[action] if game.buttons else None
+        decisions.append(
+            Decision(action=action, buttons=buttons, repeat=game.frame_skip, q_values=values, model_version=version)
         )
-        for action, values in zip(q_values.argmax(1).tolist(), q_values.tolist(), strict=True)
-    ]
+    return decisions

@@ -1,21 +1,19 @@
 """What the policy can tell is wrong with an input."""
 
 import functools
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Sequence
 
 from arcadeq.errors import ArcadeqError
 from arcadeq.games.game import GameSpec, Pixels
 from arcadeq.games.observations import NO_ACTION
 
 
-def check_previous_actions(actions: NDArray[np.int32], stacks: int, game: GameSpec) -> None:
+def check_previous_actions(actions: Sequence[int], stacks: int, game: GameSpec) -> None:
     if len(actions) != stacks or not stacks:
         raise ArcadeqError(
             f"Expected a previous action for each of 1 or more stacks, but got {len(actions)} for {stacks}."
         )
-    if actions.min() < NO_ACTION or actions.max() >= len(game.actions):
+    if min(actions) < NO_ACTION or max(actions) >= len(game.actions):
         raise ArcadeqError(f"A previous action of {game.name} is from 0 to {len(game.actions) - 1}, or -1 for none.")
 
 

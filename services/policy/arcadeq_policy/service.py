@@ -115,5 +115,5 @@ def _observations(agent: Agent, request: Message) -> tuple[Pixels, NDArray[np.in
         raise WireError("A policy takes only requests for actions.")
     stacks = records(request.buffers[0], np.uint8, agent.blueprint.stack_shape)
     previous = records(request.buffers[1], np.int32)
-    check_previous_actions(previous, len(stacks), agent.blueprint.game)
+    check_previous_actions(previous.tolist(), len(stacks), agent.blueprint.game)
     return stacks, previous

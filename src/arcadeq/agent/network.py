@@ -1,5 +1,6 @@
 """The Q-network: a torso, a hidden layer that also sees the previous action, and a head."""
 
+import warnings
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,6 +13,9 @@ from arcadeq.agent.torsos import TORSOS
 from arcadeq.blueprint import Blueprint
 from arcadeq.games.game import Pixels
 from arcadeq.games.observations import NO_ACTION
+
+# Frames come straight from a request's bytes, and nothing here writes to them.
+warnings.filterwarnings("ignore", "The given NumPy array is not writable", module=__name__)
 
 
 class Inputs(NamedTuple):

@@ -1,6 +1,7 @@
 """A service's gRPC server, health, reflection and metrics."""
 
 import contextlib
+import gc
 import logging
 import os
 import socket
@@ -89,6 +90,7 @@ class Shell:
         """Pass the health check, and let peers know of the socket."""
         if data_socket:
             self._data_address = data_socket.address.replace(self._interface, self._host)
+        gc.freeze()  # the libraries' objects are here to stay, and scanning them would stall requests
         self._health.set("", health_pb2.HealthCheckResponse.SERVING)
 
     def member(self) -> Member:
