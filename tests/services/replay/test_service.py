@@ -11,7 +11,7 @@ from arcadeq_replay.service import Desk, ReplayApi
 from rig import NUMBERED, blueprint, chunks
 
 IDENTITY = Identity(name="test", wire_format=1)
-PLAN = blueprint(NUMBERED)
+PLAN = blueprint(NUMBERED, {"replay.samples_per_insert": 2})
 
 
 class Replay:
