@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from arcadeq.runs.checkpoints import STATE
 from arcadeq.runs.folder import RunFolder
 from arcadeq.v1.learner_pb2 import FilePiece
 from arcadeq_learner.publisher import PIECE_BYTES
@@ -11,7 +10,7 @@ from arcadeq_learner.publisher import PIECE_BYTES
 def export(folder: RunFolder) -> Iterator[FilePiece]:
     # Checkpoints are read first and at once, so pruning cannot tear them, and the log covers all that they count.
     for checkpoint in filter(None, [folder.checkpoints.load("latest"), folder.checkpoints.load("best")]):
-        for name, data in (checkpoint.files | {STATE: checkpoint.state.model_dump_json(indent=1).encode()}).items():
+        for name, data in checkpoint.contents().items():
             for start in range(0, len(data), PIECE_BYTES):
                 yield FilePiece(path=f"checkpoints/{checkpoint.name}/{name}", data=data[start : start + PIECE_BYTES])
     for path in [folder.episode_log, *folder.tensorboard.glob("*"), folder.settings_file, folder.manifest_file]:

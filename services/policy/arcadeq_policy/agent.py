@@ -65,7 +65,7 @@ class Agent:
                     self._turn.notify_all()
 
     def _gather(self) -> list[_Request]:
-        """Under a crowd, let those on their way join. A lone caller never waits."""
+        """If the last batch was crowded, let those on their way join this one. Otherwise nobody waits."""
         arrived = 0 if self._crowded else len(self._waiting)
         while arrived < len(self._waiting) < GATHERED_REQUESTS:
             arrived = len(self._waiting)

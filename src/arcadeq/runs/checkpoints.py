@@ -36,6 +36,10 @@ class Checkpoint:
     state: State
     files: dict[str, bytes]
 
+    def contents(self) -> dict[str, bytes]:
+        """Everything in its folder, by file name."""
+        return self.files | {STATE: self.state.model_dump_json(indent=1).encode()}
+
 
 class Checkpoints:
     def __init__(self, folder: Path) -> None:
@@ -46,10 +50,11 @@ class Checkpoints:
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
         state = state.model_copy(update={"sha256": {name: _digest(data) for name, data in files.items()}})
-        for name, data in (files | {STATE: state.model_dump_json(indent=1).encode()}).items():
-            write_durably(draft / name, data)
         number = int(earlier[0].name.removeprefix(f"{kind}-")) + 1 if earlier else 1
-        draft.rename(self._folder / f"{kind}-{number:08}")
+        checkpoint = Checkpoint(f"{kind}-{number:08}", state, files)
+        for name, data in checkpoint.contents().items():
+            write_durably(draft / name, data)
+        draft.rename(self._folder / checkpoint.name)
         for outdated in earlier[KEPT - 1 :]:
             shutil.rmtree(outdated)
 
