@@ -1,6 +1,21 @@
 """Named bundles of settings."""
 
+from collections.abc import Mapping
 from typing import Any
+
+
+class PerGame(dict[str, Any]):
+    """A preset's value for each family of games. For one that it does not name, the preset leaves the setting alone."""
+
+
+def for_game(values: Mapping[str, Any], family: str) -> dict[str, Any]:
+    """The values, with each `PerGame` decided."""
+    return {
+        key: value[family] if isinstance(value, PerGame) else value
+        for key, value in values.items()
+        if not isinstance(value, PerGame) or family in value
+    }
+
 
 GAME_DEFAULTS: dict[str, dict[str, Any]] = {
     "mario": {},
