@@ -39,7 +39,7 @@ TINY = {
     "learner.reward_clip": 0,
 }
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("ARCADEQ_")} | {
-    "PYTHONPATH": str(Path(__file__).parent)
+    "PYTHONPATH": os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
 }
 
 

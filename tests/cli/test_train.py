@@ -12,7 +12,6 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from arcadeq.cli.agents import load_agent
-from arcadeq.cli.supervisor import Sizes
 from arcadeq.runs.folder import RunFolder
 from arcadeq.runs.status import run_status
 from rig import CORRIDOR, TINY, arcadeq, arcadeq_json, assignments, is_gone, services_of, wait_for
@@ -120,10 +119,3 @@ def test_a_game_s_crash_is_reported_with_its_cause(tmp_path):
     assert done.returncode == 1
     assert "The env-server service died: RuntimeError: the joystick is on fire" in done.stderr
     assert "Traceback" not in done.stderr
-
-
-@pytest.mark.parametrize("cores", [1, 2, 4, 16, 64])
-def test_services_are_sized_to_the_cores(cores):
-    sizes = Sizes.for_cores(cores)
-    busy = sizes.env_servers + sizes.policy_threads + sizes.learner_threads
-    assert 0.75 * cores <= busy <= max(3, cores)

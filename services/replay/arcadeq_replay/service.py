@@ -10,7 +10,6 @@ from prometheus_client import Counter, Gauge
 
 from arcadeq.blueprint import Blueprint
 from arcadeq.limits import check_replay_fits
-from arcadeq.seeds import Stream, generator
 from arcadeq.service.membership import Membership
 from arcadeq.service.shell import LATENCY, Shell
 from arcadeq.v1 import replay_pb2, replay_pb2_grpc
@@ -20,6 +19,7 @@ from arcadeq.wire.layouts import PRIORITY, records
 from arcadeq.wire.sockets import Message, Server
 from arcadeq_replay.journal import Journal
 from arcadeq_replay.limiter import Limiter
+from arcadeq_replay.shard import Shard
 from arcadeq_replay.store import Chunk, Store
 
 SIZE = Gauge("arcadeq_replay_size", "Transitions that can be sampled.")
@@ -43,13 +43,10 @@ class ReplayApi(replay_pb2_grpc.ReplayServicer):
 class Desk:
     """Serves inserts and samples as the limiter allows."""
 
-    def __init__(self, blueprint: Blueprint, server: Server, folder: Path | None, api: ReplayApi) -> None:
+    def __init__(self, blueprint: Blueprint, server: Server, folder: Path | None, api: ReplayApi, shard: Shard) -> None:
         settings = blueprint.settings
         self._server, self._status = server, api.status
-        self._store, self._limiter = (
-            Store(blueprint, generator(settings.run.seed, Stream.SAMPLING)),
-            Limiter(settings),
-        )
+        self._store, self._limiter = Store(blueprint, shard.random(settings.run.seed)), Limiter(settings)
         self._journal = Journal(folder, settings.replay.capacity) if folder else None
         # One for each peer, so a repeated request replaces the one that waits.
         self._acknowledgements: dict[bytes, Message] = {}
@@ -114,16 +111,17 @@ class Desk:
         SIZE.set(self._store.size)
 
 
-def run(shell: Shell, learner_address: str, folder: Path | None) -> None:
+def run(shell: Shell, learner_address: str, folder: Path | None, shard: Shard) -> None:
     api = ReplayApi()
     with (
         shell.serving({"Replay": (replay_pb2_grpc.add_ReplayServicer_to_server, api)}),
         Membership(shell, learner_address) as membership,
         shell.open_data_socket() as server,
     ):
-        check_replay_fits(membership.blueprint)
+        blueprint = shard.share_of(membership.blueprint)
+        check_replay_fits(blueprint)
         # By run, so that a volume that outlives its run never feeds the next one.
-        desk = Desk(membership.blueprint, server, folder / shell.identity.run_id if folder else None, api)
+        desk = Desk(blueprint, server, folder / shell.identity.run_id if folder else None, api, shard)
         shell.ready(server)
         while True:
             desk.serve(shell.waits.until(desk.waiting_for, server.receive))

@@ -19,20 +19,6 @@ _ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_":
 
 
 @dataclass(frozen=True)
-class Sizes:
-    env_servers: int
-    policy_threads: int
-    learner_threads: int
-
-    @classmethod
-    def for_cores(cls, cores: int) -> "Sizes":
-        """The learner does over half of the work, the env servers a quarter, and the policy most of the rest."""
-        return cls(
-            env_servers=max(1, cores // 4), policy_threads=max(1, cores // 8), learner_threads=max(1, cores // 2)
-        )
-
-
-@dataclass(frozen=True)
 class _Child:
     role: str
     process: subprocess.Popen[bytes]

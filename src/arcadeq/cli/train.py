@@ -11,8 +11,9 @@ import loky
 
 from arcadeq.cli.process import start_time, stop_on_signals
 from arcadeq.cli.progress import progress_display
+from arcadeq.cli.sizes import Sizes
 from arcadeq.cli.summaries import describe_status
-from arcadeq.cli.supervisor import Sizes, Supervisor
+from arcadeq.cli.supervisor import Supervisor
 from arcadeq.limits import check_replay_fits
 from arcadeq.runs.folder import RunFolder
 from arcadeq.runs.planning import plan_run
@@ -69,7 +70,7 @@ def _new_folder(game: str) -> RunFolder:
 
 def _supervise(supervisor: Supervisor, folder: RunFolder, waits: Waits, started_at: float) -> None:
     settings = folder.settings()
-    sizes = Sizes.for_cores(settings.compute.cores or loky.cpu_count())
+    sizes = Sizes.plan(settings, settings.compute.cores or loky.cpu_count())
     arguments = f"--run={folder.path}", "--port=0", f"--started-at={started_at}"
     supervisor.start("learner", *arguments, threads=sizes.learner_threads)
     while not folder.learner_address.exists():
@@ -77,8 +78,11 @@ def _supervise(supervisor: Supervisor, folder: RunFolder, waits: Waits, started_
         if waits.stop.wait(0.02):
             return
     learner = f"--learner={folder.learner_address.read_text()}"
-    supervisor.start("policy", learner, threads=sizes.policy_threads)
-    supervisor.start("replay", learner, f"--data={folder.replay}")
+    for _ in range(sizes.policies):
+        supervisor.start("policy", learner, threads=sizes.policy_threads)
+    for shard in range(sizes.replays):
+        data = folder.replay / f"shard-{shard + 1}" if shard else folder.replay
+        supervisor.start("replay", learner, f"--data={data}", f"--shard={shard}", f"--shards={sizes.replays}")
     for _ in range(sizes.env_servers):
         supervisor.start("env-server", learner)
 
