@@ -7,7 +7,7 @@ ENV UV_PIP_SYSTEM_PYTHON=1 UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 UV_CONSTRAINT=/op
 WORKDIR /opt/arcadeq
 COPY pyproject.toml constraints.txt ./
 RUN python -m pip install --no-cache-dir --root-user-action ignore "uv>=0.14" \
- && printf '%s\n' torch tensorboardX kubernetes imageio-ffmpeg > unwanted.txt \
+ && printf '%s\n' torch tensorboardX kubernetes imageio-ffmpeg matplotlib > unwanted.txt \
  && uv pip install -q -r pyproject.toml --extra atari --excludes unwanted.txt
 # Numba writes beside its cache, and the root is read-only, so each start copies the kernels to /tmp.
 ENV HOME=/tmp NUMBA_CACHE_DIR=/tmp/kernels PYTHONUNBUFFERED=1 \

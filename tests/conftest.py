@@ -13,6 +13,7 @@ torch.set_num_threads(1)
 def pytest_addoption(parser):
     parser.addoption("--kubeconfig", help="Run tests/k8s/test_cluster.py on this file's current cluster.")
     parser.addoption("--image-pattern", help="Its images, with {} for arcadeq, arcadeq-env-server and prometheus.")
+    parser.addoption("--browser", action="store_true", help="Test the report in Chromium, with chromedriver.")
 
 
 def starter():

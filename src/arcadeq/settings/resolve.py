@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from arcadeq.errors import ArcadeqError
 from arcadeq.settings.games import canonical_name, family
-from arcadeq.settings.presets import DEFAULT_STEPS, GAME_DEFAULTS, PRESETS
+from arcadeq.settings.presets import DEFAULT_STEPS, GAME_DEFAULTS, PRESETS, for_game
 from arcadeq.settings.schema import Settings
 
 Values = dict[str, Any]
@@ -70,6 +70,7 @@ def read_file(path: Path) -> Values:
 def resolve(game: str, requested: Values, stored: Settings | None = None) -> Settings:
     """The settings of a new run, or of a stored one that goes on."""
     name = canonical_name(game)
+    requested = for_game(requested, family(name))
     if canonical_name(str(requested.get("game.name", name))) != name:
         raise ArcadeqError(f"The settings are for {requested['game.name']}, but the game is {name}.")
     if stored and stored.game.name != name:
