@@ -11,9 +11,17 @@ class Blueprint(BaseModel, frozen=True):
     game: GameSpec
 
     @property
-    def stack_shape(self) -> tuple[int, int, int]:
+    def pictures_shape(self) -> tuple[int, int, int]:
+        """A stack of gray pictures, as clients send it."""
         return self.settings.agent.frame_stack, self.game.frame_size, self.game.frame_size
 
     @property
+    def stack_shape(self) -> tuple[int, int, int]:
+        """A stack of frames. Each is a picture and, with `agent.position`, a footer: see `games.position`."""
+        frames, height, width = self.pictures_shape
+        return frames, height + self.settings.agent.position, width
+
+    @property
     def frame_bytes(self) -> int:
-        return self.game.frame_size**2
+        _, height, width = self.stack_shape
+        return height * width

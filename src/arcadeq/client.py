@@ -42,7 +42,7 @@ class PolicyClient:
         self._stub = PolicyStub(self._channel)
 
     def describe(self) -> Model:
-        """The game, its actions, the shapes of the inputs, and the model's version."""
+        """The game, its actions, the shapes of the inputs, whether it `needs_position`, and the model's version."""
         with explained(self._name):
             model: Model = self._stub.Describe(DescribeRequest(), timeout=self._timeout)
         return model
@@ -53,16 +53,18 @@ class PolicyClient:
         with contextlib.closing(Episode(self._stub, self._name, self._timeout)) as episode:
             yield episode
 
-    def act(self, frames: ArrayLike, previous_action: int | None = None) -> Action:
+    def act(self, frames: ArrayLike, previous_action: int | None = None, position: int | None = None) -> Action:
         """The action for a prepared stack of gray frames, oldest first. None marks an episode's start."""
-        request = Observation(previous_action=previous_action)
+        request = Observation(previous_action=previous_action, position=position)
         to_image(frames, request.frames)
         with explained(self._name):
             return _action(self._stub.Act(request, timeout=self._timeout))
 
-    def act_batch(self, stacks: ArrayLike, previous_actions: Iterable[int] = ()) -> list[Action]:
+    def act_batch(
+        self, stacks: ArrayLike, previous_actions: Iterable[int] = (), positions: Iterable[int] = ()
+    ) -> list[Action]:
         """`act` for many stacks at once. A previous action of -1 marks an episode's start."""
-        request = Observations(previous_actions=previous_actions)
+        request = Observations(previous_actions=previous_actions, positions=positions)
         to_image(stacks, request.frames)
         with explained(self._name):
             return [_action(decision) for decision in self._stub.ActBatch(request, timeout=self._timeout).decisions]
@@ -86,9 +88,9 @@ class Episode:
         self._ended, self._why_ended = threading.Event(), "This episode is closed."
         threading.Thread(target=self._enforce_timeout, daemon=True).start()
 
-    def act(self, rgb_frame: ArrayLike) -> Action:
-        """The action for the whole screen, as uint8 (height, width, RGB)."""
-        self._screens.put(to_image(rgb_frame))
+    def act(self, rgb_frame: ArrayLike, position: int | None = None) -> Action:
+        """The action for the whole screen, as uint8 (height, width, RGB). `position` is the player's x in pixels."""
+        self._screens.put(to_image(rgb_frame, Image(position=position)))
         self._asked_at = time.monotonic()
         try:
             with explained(self._name):

@@ -3,6 +3,7 @@
 import hashlib
 import math
 import statistics
+from collections import deque
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -21,17 +22,22 @@ MAX_LANES = 50
 Z_95 = statistics.NormalDist().inv_cdf(0.975)
 
 
-def evaluate(blueprint: Blueprint, q_values: QFunction, episodes: int, seed: int, traces: bool) -> dict[str, Any]:
-    """Play, and return the report that `arcadeq eval --json` prints."""
+def evaluate(
+    blueprint: Blueprint, q_values: QFunction, episodes: int, seed: int, traces: bool, reaction_steps: int = 0
+) -> dict[str, Any]:
+    """Play, and return the report that `arcadeq eval --json` prints.
+
+    Each action takes effect `reaction_steps` after it is chosen. Until the first one does, the player is idle.
+    """
     lanes = Lanes(blueprint, [open_game(blueprint.settings.game) for _ in range(min(episodes, MAX_LANES))])
     seeds = EpisodeSeeds(seed, Stream.EVALUATION)
     results: list[dict[str, Any]] = []
-    playing: dict[int, tuple[dict[str, Any], Any]] = {}
+    playing: dict[int, tuple[dict[str, Any], Any, deque[int]]] = {}
     trajectories = set()
 
     def start(lane: int) -> None:
         results.append({"seed": next(seeds)})
-        playing[lane] = results[-1], hashlib.blake2b()
+        playing[lane] = results[-1], hashlib.blake2b(), deque([lanes.games[lane].idle_action] * reaction_steps)
         lanes.start(lane, results[-1]["seed"])
 
     for lane in range(len(lanes.games)):
@@ -40,8 +46,9 @@ def evaluate(blueprint: Blueprint, q_values: QFunction, episodes: int, seed: int
         seen = lanes.observations
         actions = q_values(seen.stacks[active], seen.previous_actions[active]).argmax(1)
         for lane, action in zip(active, actions.tolist(), strict=True):
-            result, trajectory = playing[lane]
-            _, ending = lanes.step(lane, action)
+            result, trajectory, pending = playing[lane]
+            pending.append(action)
+            _, ending = lanes.step(lane, pending.popleft())
             trajectory.update(lanes.frame.data)
             if ending:
                 result |= describe_episode(lanes, lane, ending)

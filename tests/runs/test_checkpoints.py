@@ -24,6 +24,17 @@ def test_old_ones_are_pruned_but_not_the_best(tmp_path):
     assert store.load("../latest") is None
 
 
+def test_milestones_are_never_pruned_or_replaced(tmp_path):
+    store = Checkpoints(tmp_path)
+    save(store, 1)
+    state = store.load("latest").state
+    for episodes, weights in ((100, b"first"), (8000, b""), (10_000, b""), (100, b"after a crash")):
+        store.save_milestone(episodes, state, {WEIGHTS: weights})
+        save(store, episodes)
+    assert store.names("episode") == ["episode-10000", "episode-8000", "episode-100"]
+    assert store.load("episode-100").files == {WEIGHTS: b"first"}
+
+
 def test_a_failure_in_mid_write_leaves_the_last_one(tmp_path, monkeypatch):
     store = Checkpoints(tmp_path)
     save(store, 1)

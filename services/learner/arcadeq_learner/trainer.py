@@ -22,6 +22,8 @@ from arcadeq_learner.episode_log import EpisodeLog
 from arcadeq_learner.feed import Feed, Receipt
 
 CHART_SECONDS = 2.0
+MILESTONE_SECONDS = 0.05
+"""How often to look at the count of episodes. Copying the counters at every update would slow it."""
 SKIPPED = Counter("arcadeq_skipped_updates", "Updates left out because their loss or gradient was not finite.")
 log = logging.getLogger(__name__)
 
@@ -47,7 +49,9 @@ class Trainer:
             self._best_skill = best.state.progress.greedy.skill if best else None
         self._recent: list[Update] = []
         self._budget_spent = self._ledger.progress().budget_spent(self._settings.run)
-        self._charted_at = self._saved_at = time.monotonic()
+        episodes = self._ledger.progress().episodes
+        self._milestones = {count for count in self._settings.run.milestones if count > episodes}
+        self._charted_at = self._saved_at = self._counted_at = time.monotonic()
 
     def restore(self, checkpoint: Checkpoint) -> None:
         self._dqn.restore(checkpoint.files[WEIGHTS], checkpoint.files[TRAINING], checkpoint.state.progress.updates)
@@ -69,6 +73,7 @@ class Trainer:
                         self._learn(*fetched)
             self._publish()
             self._chart()
+            self._save_milestones()
             self._save("latest")
             self._api.finished = self._ledger.is_closed()
             waits.until("a stop: the run is finished", waits.pause)
@@ -78,6 +83,8 @@ class Trainer:
         now = time.monotonic()
         if now - self._charted_at >= CHART_SECONDS:
             self._chart()
+        if self._milestones and now - self._counted_at >= MILESTONE_SECONDS:
+            self._save_milestones()
         if now - self._saved_at >= self._settings.run.checkpoint_seconds:
             self._save("latest")
         return feed.take(seconds) or (() if self._ledger.is_closed() else None)
@@ -120,14 +127,22 @@ class Trainer:
             self._save("best", progress)
 
     def _save(self, kind: Kind, judged_by: Progress | None = None) -> None:
-        with self._ledger.lock:
-            progress, log_bytes = judged_by or self._ledger.progress(), self._episode_log.sync()
-        files = {WEIGHTS: self._dqn.weights()}
+        state, files = self._state(judged_by), {WEIGHTS: self._dqn.weights()}
         if kind == "latest":
             files[TRAINING] = self._dqn.training_state()
             self._saved_at = time.monotonic()
-        state = State(
-            blueprint=self._blueprint, progress=progress, weights_version=self._version, episode_log_bytes=log_bytes
-        )
         self._folder.checkpoints.save(kind, state, files)
         self._charts.flush()
+
+    def _save_milestones(self) -> None:
+        episodes, self._counted_at = self._ledger.progress().episodes, time.monotonic()
+        for count in [count for count in self._milestones if count <= episodes]:
+            self._folder.checkpoints.save_milestone(count, self._state(), {WEIGHTS: self._dqn.weights()})
+            self._milestones.remove(count)
+
+    def _state(self, judged_by: Progress | None = None) -> State:
+        with self._ledger.lock:
+            progress, log_bytes = judged_by or self._ledger.progress(), self._episode_log.sync()
+        return State(
+            blueprint=self._blueprint, progress=progress, weights_version=self._version, episode_log_bytes=log_bytes
+        )

@@ -10,16 +10,18 @@ import grpc
 import numpy as np
 from prometheus_client import Counter
 
+from arcadeq.blueprint import Blueprint
 from arcadeq.errors import ArcadeqError
 from arcadeq.games.game import Pixels
 from arcadeq.games.observations import NO_ACTION, Observations
+from arcadeq.games.position import pictures, write_positions
 from arcadeq.games.screen import to_frame
 from arcadeq.images import from_image
 from arcadeq.service.shell import LATENCY, refusing
 from arcadeq.v1 import policy_pb2, policy_pb2_grpc
 from arcadeq.v1.policy_pb2 import Decision, Decisions, DescribeRequest, Image, Model, Observation
 from arcadeq_policy.agent import Agent
-from arcadeq_policy.checks import check_channel_order, check_previous_actions
+from arcadeq_policy.checks import check_channel_order, check_positions, check_previous_actions
 
 Method = TypeVar("Method")
 
@@ -53,8 +55,9 @@ class PolicyApi(policy_pb2_grpc.PolicyServicer):
             game=game.name,
             actions=game.actions,
             screen_shape=(*game.screen_shape, 3),
-            observation_shape=agent.blueprint.stack_shape,
+            observation_shape=agent.blueprint.pictures_shape,
             version=agent.version,
+            needs_position=agent.blueprint.settings.agent.position,
         )
 
     def Play(self, request_iterator: Iterator[Image], context: grpc.ServicerContext) -> Iterator[Decision]:
@@ -67,14 +70,14 @@ class PolicyApi(policy_pb2_grpc.PolicyServicer):
             self._episodes.release()
         game = agent.blueprint.game
         seen, action = Observations(agent.blueprint, lanes=1), NO_ACTION
-        frame = np.empty((game.frame_size,) * 2, np.uint8)
+        picture = np.empty((1, 1, game.frame_size, game.frame_size), np.uint8)
         with refusing(context):
             for image in request_iterator:
                 screen = from_image(image, (*game.screen_shape, 3), game.screen_shape)
                 if action == NO_ACTION:
                     check_channel_order(screen, game)
-                to_frame(screen, frame)
-                seen.add(0, frame, action)
+                to_frame(screen, picture[0, 0])
+                seen.add(0, _framed(agent.blueprint, picture, _position(image))[0, 0], action)
                 [decision] = _decide(agent, seen.stacks, [action])
                 action = decision.action
                 yield decision
@@ -84,7 +87,8 @@ class PolicyApi(policy_pb2_grpc.PolicyServicer):
         agent = self._ready_agent(context)
         previous = request.previous_action if request.HasField("previous_action") else NO_ACTION
         with refusing(context):
-            return _decide(agent, from_image(request.frames, agent.blueprint.stack_shape)[None], [previous])[0]
+            stacks = from_image(request.frames, agent.blueprint.pictures_shape)[None]
+            return _decide(agent, _framed(agent.blueprint, stacks, _position(request)), [previous])[0]
 
     @_on_threads(3)
     def ActBatch(self, request: policy_pb2.Observations, context: grpc.ServicerContext) -> Decisions:
@@ -93,13 +97,29 @@ class PolicyApi(policy_pb2_grpc.PolicyServicer):
         with refusing(context):
             if not 1 <= count <= MAX_BATCH:
                 raise ArcadeqError(f"Expected a batch of 1 to {MAX_BATCH:,} observations, but got {count:,}.")
-            stacks = from_image(request.frames, (count, *agent.blueprint.stack_shape))
+            stacks = from_image(request.frames, (count, *agent.blueprint.pictures_shape))
+            stacks = _framed(agent.blueprint, stacks, request.positions[:])
             return Decisions(decisions=_decide(agent, stacks, request.previous_actions[:] or [NO_ACTION] * count))
 
     def _ready_agent(self, context: grpc.ServicerContext) -> Agent:
         if self.agent is None:
             context.abort(grpc.StatusCode.UNAVAILABLE, "The policy has no weights yet. Try again in a moment.")
         return self.agent
+
+
+def _position(request: Image | Observation) -> list[int]:
+    return [request.position] if request.HasField("position") else []
+
+
+def _framed(blueprint: Blueprint, stacks: Pixels, positions: Sequence[int]) -> Pixels:
+    """Stacks of frames from stacks of pictures, which are the same unless the agent needs its position."""
+    if not blueprint.settings.agent.position:
+        return stacks
+    check_positions(positions, len(stacks), blueprint.game)
+    frames = np.zeros((*stacks.shape[:2], *blueprint.stack_shape[1:]), np.uint8)
+    pictures(frames)[:] = stacks
+    write_positions(frames[:, -1], positions)
+    return frames
 
 
 def _decide(agent: Agent, stacks: Pixels, previous_actions: Sequence[int]) -> list[Decision]:

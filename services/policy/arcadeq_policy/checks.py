@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from arcadeq.errors import ArcadeqError
 from arcadeq.games.game import GameSpec, Pixels
 from arcadeq.games.observations import NO_ACTION
+from arcadeq.games.position import MAX_POSITION
 
 
 def check_previous_actions(actions: Sequence[int], stacks: int, game: GameSpec) -> None:
@@ -15,6 +16,18 @@ def check_previous_actions(actions: Sequence[int], stacks: int, game: GameSpec) 
         )
     if min(actions) < NO_ACTION or max(actions) >= len(game.actions):
         raise ArcadeqError(f"A previous action of {game.name} is from 0 to {len(game.actions) - 1}, or -1 for none.")
+
+
+def check_positions(positions: Sequence[int], count: int, game: GameSpec) -> None:
+    is_plane = game.name == "plane"
+    if len(positions) != count:
+        raise ArcadeqError(
+            f"This agent needs the player's position with every observation, but got {len(positions)} for {count}. "
+            f"Send {'the x of its left edge' if is_plane else 'x_pos'}, in pixels, as `position`."
+        )
+    highest = game.position_span if is_plane else MAX_POSITION
+    if min(positions) < 0 or max(positions) > highest:
+        raise ArcadeqError(f"A position in {game.name} is from 0 to {highest:,} pixels.")
 
 
 def check_channel_order(screen: Pixels, game: GameSpec) -> None:

@@ -1,4 +1,4 @@
-"""The Q-network: a torso, a hidden layer that also sees the previous action, and a head."""
+"""The Q-network: a torso, a hidden layer that also sees the previous action and the position, and a head."""
 
 import warnings
 from typing import NamedTuple, Self
@@ -13,6 +13,7 @@ from arcadeq.agent.torsos import TORSOS
 from arcadeq.blueprint import Blueprint
 from arcadeq.games.game import Pixels
 from arcadeq.games.observations import NO_ACTION
+from arcadeq.games.position import pictures, read_positions
 
 # Frames come straight from a request's bytes, and nothing here writes to them.
 warnings.filterwarnings("ignore", "The given NumPy array is not writable", module=__name__)
@@ -21,6 +22,8 @@ warnings.filterwarnings("ignore", "The given NumPy array is not writable", modul
 class Inputs(NamedTuple):
     pixels: torch.Tensor
     previous_actions: torch.Tensor
+    positions: torch.Tensor | None
+    """(batch, 1), from about -1 to 1."""
 
 
 class QNetwork(nn.Module):
@@ -29,12 +32,14 @@ class QNetwork(nn.Module):
         self._settings, self._hardware = blueprint.settings.agent, hardware
         self._background, actions = blueprint.game.background, len(blueprint.game.actions)
         self.torso = TORSOS[self._settings.network](self._settings.frame_stack)
-        blank = torch.zeros((1, *blueprint.stack_shape), dtype=torch.uint8)
+        blank = torch.zeros((1, *blueprint.pictures_shape), dtype=torch.uint8)
         features, units = self.torso(self.torso.prepare(blank, 0).float()).numel(), self.torso.hidden_units
         self.feature_norm = nn.LayerNorm(features)
         self.hidden = nn.Linear(features, units)
         # A jump needs A to be released first, and no pixel shows that it is held.
         self.previous_action = nn.Embedding(actions + 1, units) if self._settings.previous_action else None
+        self.position = nn.Linear(1, units, bias=False) if self._settings.position else None
+        self._position_span = blueprint.game.position_span
         self.hidden_norm = nn.LayerNorm(units)
         self.head = nn.Linear(units, actions + self._settings.dueling)
         with torch.no_grad():
@@ -53,10 +58,12 @@ class QNetwork(nn.Module):
 
     def prepare(self, stacks: Pixels, previous_actions: NDArray[np.int32]) -> Inputs:
         device = self._hardware.device
-        pixels = self.torso.prepare(torch.from_numpy(stacks).to(device), self._background)
-        return Inputs(
-            pixels if self._hardware.bf16 else pixels.float(), torch.from_numpy(previous_actions - NO_ACTION).to(device)
-        )
+        pixels = self.torso.prepare(torch.from_numpy(pictures(stacks)).to(device), self._background)
+        positions = None
+        if self.position:
+            positions = torch.from_numpy(read_positions(stacks)[:, None]).to(device) * (2 / self._position_span) - 1
+        previous = torch.from_numpy(previous_actions - NO_ACTION).to(device)
+        return Inputs(pixels if self._hardware.bf16 else pixels.float(), previous, positions)
 
     def forward(self, inputs: Inputs) -> torch.Tensor:
         """Q-values, (batch, actions)."""
@@ -67,6 +74,8 @@ class QNetwork(nn.Module):
         hidden = hidden.float()
         if self.previous_action:
             hidden = hidden + self.previous_action(inputs.previous_actions)
+        if self.position:
+            hidden = hidden + self.position(inputs.positions)
         output: torch.Tensor = self.head(self.hidden_norm(hidden).relu())
         if not self._settings.dueling:
             return output

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from arcadeq.blueprint import Blueprint
-from arcadeq.runs.checkpoints import WEIGHTS
+from arcadeq.runs.checkpoints import WEIGHTS, Checkpoint
 from arcadeq.runs.folder import RunFolder
 from arcadeq.settings.resolve import Values, for_evaluation
 
@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 
 def load_agent(run: Path, which: str, changes: Values) -> "Agent":
-    checkpoint = RunFolder(run).checkpoint(which)
+    return agent_of(RunFolder(run).checkpoint(which), changes)
+
+
+def agent_of(checkpoint: Checkpoint, changes: Values) -> "Agent":
     trained = checkpoint.state.blueprint
     settings = for_evaluation(trained.settings, changes)
 

@@ -5,19 +5,20 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from arcadeq.settings.presets import PRESETS
 from arcadeq.settings.resolve import Values
 
 RUN_OPTION = Option(metavar="DIR", help="The run's folder. One that exists resumes.")
 
 Game = Annotated[str, Argument(help="plane, mario (stage 1-1), mario-W-S or gym:ID.")]
 Run = Annotated[Path, Argument(help="A run's folder.")]
-Preset = Annotated[str | None, Option(metavar="NAME", help="A bundle of settings: default or nature.")]
+Preset = Annotated[str | None, Option(metavar="NAME", help=f"A bundle of settings: {', '.join(PRESETS)}.")]
 Config = Annotated[Path | None, Option(metavar="FILE", help="Settings in TOML.")]
 Assignments = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="One setting. `arcadeq settings GAME` lists them.")
 ]
 Rom = Annotated[Path | None, Option(metavar="FILE", help="Mario's ROM, if gym-super-mario-bros is not installed.")]
-Checkpoint = Annotated[str, Option(metavar="NAME", help="latest, best, or one that `status` lists.")]
+Checkpoint = Annotated[str, Option(metavar="NAME", help="latest, best, episode-N, or another that `status` lists.")]
 EvaluationSeed = Annotated[int, Option(min=0, help="The same seed plays the same episodes.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Port = Annotated[int, Option(min=0, max=65535, help="The gRPC port. 0 is any free one.")]

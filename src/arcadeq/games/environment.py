@@ -30,7 +30,7 @@ class Environment(gymnasium.Env[Pixels, np.int64]):
         super().reset(seed=seed)
         self.game.reset(int(self.np_random.integers(2**63)))
         self._playing = True
-        return self._observe(), self.game.facts()
+        return self._observe(), self._info()
 
     def step(self, action: np.int64) -> tuple[Pixels, float, bool, bool, dict[str, Any]]:
         if not self._playing:
@@ -39,13 +39,16 @@ class Environment(gymnasium.Env[Pixels, np.int64]):
             raise ValueError(f"Actions go from 0 to {len(self.game.spec.actions) - 1}, not {action}.")
         reward, ending = self.game.step(int(action))
         if ending is None:
-            return self._observe(), reward, False, False, self.game.facts()
+            return self._observe(), reward, False, False, self._info()
         self._playing = False
-        info = self.game.facts() | {"ending": ending.value, "cleared": ending.cleared}
+        info = self._info() | {"ending": ending.value, "cleared": ending.cleared}
         return self._observe(), reward, ending.terminal, not ending.terminal, info
 
     def render(self) -> Any:
         return self.game.screen() if self.render_mode else None
+
+    def _info(self) -> dict[str, Any]:
+        return self.game.facts() | ({"position": self.game.position()} if self.game.spec.position_span else {})
 
     def _observe(self) -> Pixels:
         frame = np.empty((self.game.spec.frame_size,) * 2, np.uint8)

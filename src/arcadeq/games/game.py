@@ -47,6 +47,8 @@ class GameSpec(BaseModel, frozen=True):
     """Each action's NES controller byte, where there is a controller."""
     frame_skip: int
     frames_per_second: float = 60
+    position_span: int = 0
+    """About how far the player's position goes, which the network's input is scaled by. 0 if there is none."""
 
 
 class Game(ABC):
@@ -55,6 +57,8 @@ class Game(ABC):
     spec: GameSpec
     on_frame: Callable[[], None] | None = None
     """Called after every frame of a step, for smooth video."""
+    idle_action = 0
+    """What a player does who touches nothing."""
 
     @abstractmethod
     def reset(self, seed: int) -> None:
@@ -75,6 +79,10 @@ class Game(ABC):
     @abstractmethod
     def facts(self) -> dict[str, Any]:
         """The episode's `score` so far, and whatever else the game reports."""
+
+    def position(self) -> int:
+        """The player's x in pixels. Only games with a `spec.position_span` have one."""
+        raise NotImplementedError
 
     def trace(self) -> list[int] | None:
         """The controller byte of each frame since `reset`, where there is a controller."""

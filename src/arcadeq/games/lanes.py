@@ -7,6 +7,7 @@ import numpy as np
 from arcadeq.blueprint import Blueprint
 from arcadeq.games.game import Ending, Game, Pixels
 from arcadeq.games.observations import NO_ACTION, Observations
+from arcadeq.games.position import pictures, write_positions
 
 
 class Lanes:
@@ -14,8 +15,9 @@ class Lanes:
         self.games = games
         self.observations = Observations(blueprint, len(games))
         self.returns, self.steps = [0.0] * len(games), [0] * len(games)
-        self.frame: Pixels = np.empty(blueprint.stack_shape[1:], np.uint8)
+        self.frame: Pixels = np.zeros(blueprint.stack_shape[1:], np.uint8)
         """The frame of the latest `start` or `step`. The next one overwrites it."""
+        self._picture, self._with_position = pictures(self.frame), blueprint.settings.agent.position
 
     def start(self, lane: int, seed: int, snapshot: object = None) -> None:
         if snapshot is None:
@@ -33,5 +35,7 @@ class Lanes:
         return reward, ending
 
     def _observe(self, lane: int, after_action: int) -> None:
-        self.games[lane].observe(self.frame)
+        self.games[lane].observe(self._picture)
+        if self._with_position:
+            write_positions(self.frame, self.games[lane].position())
         self.observations.add(lane, self.frame, after_action)

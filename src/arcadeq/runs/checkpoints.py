@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,9 @@ from arcadeq.runs.progress import Progress
 
 Kind = Literal["latest", "best"]
 KEPT = 2  # of each kind
+MILESTONE = "episode"
+"""A milestone's name is this and its count of episodes. None is ever pruned."""
+_NAME = re.compile(rf"(latest|best)-[0-9]{{8}}|{MILESTONE}-[0-9]+")
 WEIGHTS, TRAINING, STATE = "weights.safetensors", "training.safetensors", "state.json"
 
 log = logging.getLogger(__name__)
@@ -46,17 +50,16 @@ class Checkpoints:
         self._folder = folder
 
     def save(self, kind: Kind, state: State, files: dict[str, bytes]) -> None:
-        draft, earlier = self._folder / ".draft", self._list(kind)
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir(parents=True)
-        state = state.model_copy(update={"sha256": {name: _digest(data) for name, data in files.items()}})
-        number = int(earlier[0].name.removeprefix(f"{kind}-")) + 1 if earlier else 1
-        checkpoint = Checkpoint(f"{kind}-{number:08}", state, files)
-        for name, data in checkpoint.contents().items():
-            write_durably(draft / name, data)
-        draft.rename(self._folder / checkpoint.name)
+        earlier = self._list(kind)
+        number = _order(earlier[0])[1] + 1 if earlier else 1
+        self._write(f"{kind}-{number:08}", state, files)
         for outdated in earlier[KEPT - 1 :]:
             shutil.rmtree(outdated)
+
+    def save_milestone(self, episodes: int, state: State, files: dict[str, bytes]) -> None:
+        """After a crash a run may pass a milestone again. The first one stays."""
+        if not self._list(name := f"{MILESTONE}-{episodes}"):
+            self._write(name, state, files)
 
     def names(self, which: str = "") -> list[str]:
         """Newest first. `which` is a kind, one checkpoint's name, or empty for all."""
@@ -78,9 +81,25 @@ class Checkpoints:
             raise ArcadeqError(f"{faults[0]} No earlier one is whole.")
         return None
 
+    def _write(self, name: str, state: State, files: dict[str, bytes]) -> None:
+        draft = self._folder / ".draft"
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(parents=True)
+        state = state.model_copy(update={"sha256": {file: _digest(data) for file, data in files.items()}})
+        for file, data in Checkpoint(name, state, files).contents().items():
+            write_durably(draft / file, data)
+        draft.rename(self._folder / name)
+
     def _list(self, which: str) -> list[Path]:
-        paths = sorted(self._folder.glob(f"[bl]*-{'[0-9]' * 8}"), reverse=True)
+        paths = sorted(
+            (path for path in self._folder.glob("*") if _NAME.fullmatch(path.name)), key=_order, reverse=True
+        )
         return [path for path in paths if which in ("", path.name, path.name.partition("-")[0])]
+
+
+def _order(path: Path) -> tuple[str, int]:
+    kind, _, number = path.name.partition("-")
+    return kind, int(number)
 
 
 def _read(path: Path) -> Checkpoint:

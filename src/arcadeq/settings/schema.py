@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from arcadeq.settings.games import GymSettings, MarioSettings, PlaneSettings, family
-from arcadeq.settings.section import Fraction, Section, Whole
+from arcadeq.settings.section import Counts, Fraction, Section, Whole
 
 MAX_LANES = 512
 
@@ -21,6 +21,8 @@ class RunSettings(Section):
     """The budget in episodes from the game's start. 0 means no limit."""
     checkpoint_seconds: float = Field(60, ge=0.1)
     """Time between checkpoints: the most that a crash loses."""
+    milestones: Counts = ()
+    """Episode counts at which to keep a checkpoint for good, such as 100,8000."""
 
 
 class ComputeSettings(Section):
@@ -39,6 +41,8 @@ class AgentSettings(Section):
     """The latest frames that the agent sees."""
     previous_action: bool = True
     """Whether it sees its own previous action."""
+    position: bool = False
+    """Whether it is told the player's x, which its clients must then send. The plane and Mario have one."""
     dueling: bool = True
     """Whether the head splits Q into a value and advantages."""
 
@@ -135,6 +139,12 @@ class Settings(Section):
             raise ValueError(
                 f"replay.capacity is {self.replay.capacity}, but replay.min_size and actor.lanes need {needed}"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _game_has_a_position(self) -> Self:
+        if self.agent.position and isinstance(self.game, GymSettings):
+            raise ValueError(f"agent.position is on, but {self.game.name} has no position. Only the plane and Mario do")
         return self
 
     def flat(self) -> dict[str, Any]:

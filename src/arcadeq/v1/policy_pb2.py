@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rcadeq/v1/policy.proto\x12\narcadeq.v1\"\x11\n\x0f\x44\x65scribeRequest\"h\n\x05Model\x12\x0c\n\x04game\x18\x01 \x01(\t\x12\x0f\n\x07\x61\x63tions\x18\x02 \x03(\t\x12\x14\n\x0cscreen_shape\x18\x03 \x03(\r\x12\x19\n\x11observation_shape\x18\x04 \x03(\r\x12\x0f\n\x07version\x18\x05 \x01(\x04\"3\n\x05Image\x12\r\n\x05shape\x18\x01 \x03(\r\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\r\n\x05\x64type\x18\x03 \x01(\t\"b\n\x0bObservation\x12!\n\x06\x66rames\x18\x01 \x01(\x0b\x32\x11.arcadeq.v1.Image\x12\x1c\n\x0fprevious_action\x18\x02 \x01(\x05H\x00\x88\x01\x01\x42\x12\n\x10_previous_action\"K\n\x0cObservations\x12!\n\x06\x66rames\x18\x01 \x01(\x0b\x32\x11.arcadeq.v1.Image\x12\x18\n\x10previous_actions\x18\x02 \x03(\x05\"\x85\x01\n\x08\x44\x65\x63ision\x12\x13\n\x06\x61\x63tion\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x07\x62uttons\x18\x02 \x01(\rH\x01\x88\x01\x01\x12\x0e\n\x06repeat\x18\x03 \x01(\r\x12\x10\n\x08q_values\x18\x04 \x03(\x02\x12\x15\n\rmodel_version\x18\x05 \x01(\x04\x42\t\n\x07_actionB\n\n\x08_buttons\"4\n\tDecisions\x12\'\n\tdecisions\x18\x01 \x03(\x0b\x32\x14.arcadeq.v1.Decision2\xec\x01\n\x06Policy\x12:\n\x08\x44\x65scribe\x12\x1b.arcadeq.v1.DescribeRequest\x1a\x11.arcadeq.v1.Model\x12\x33\n\x04Play\x12\x11.arcadeq.v1.Image\x1a\x14.arcadeq.v1.Decision(\x01\x30\x01\x12\x34\n\x03\x41\x63t\x12\x17.arcadeq.v1.Observation\x1a\x14.arcadeq.v1.Decision\x12;\n\x08\x41\x63tBatch\x12\x18.arcadeq.v1.Observations\x1a\x15.arcadeq.v1.Decisionsb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rcadeq/v1/policy.proto\x12\narcadeq.v1\"\x11\n\x0f\x44\x65scribeRequest\"\x80\x01\n\x05Model\x12\x0c\n\x04game\x18\x01 \x01(\t\x12\x0f\n\x07\x61\x63tions\x18\x02 \x03(\t\x12\x14\n\x0cscreen_shape\x18\x03 \x03(\r\x12\x19\n\x11observation_shape\x18\x04 \x03(\r\x12\x0f\n\x07version\x18\x05 \x01(\x04\x12\x16\n\x0eneeds_position\x18\x06 \x01(\x08\"W\n\x05Image\x12\r\n\x05shape\x18\x01 \x03(\r\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\r\n\x05\x64type\x18\x03 \x01(\t\x12\x15\n\x08position\x18\x04 \x01(\x05H\x00\x88\x01\x01\x42\x0b\n\t_position\"\x86\x01\n\x0bObservation\x12!\n\x06\x66rames\x18\x01 \x01(\x0b\x32\x11.arcadeq.v1.Image\x12\x1c\n\x0fprevious_action\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x15\n\x08position\x18\x03 \x01(\x05H\x01\x88\x01\x01\x42\x12\n\x10_previous_actionB\x0b\n\t_position\"^\n\x0cObservations\x12!\n\x06\x66rames\x18\x01 \x01(\x0b\x32\x11.arcadeq.v1.Image\x12\x18\n\x10previous_actions\x18\x02 \x03(\x05\x12\x11\n\tpositions\x18\x03 \x03(\x05\"\x85\x01\n\x08\x44\x65\x63ision\x12\x13\n\x06\x61\x63tion\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x07\x62uttons\x18\x02 \x01(\rH\x01\x88\x01\x01\x12\x0e\n\x06repeat\x18\x03 \x01(\r\x12\x10\n\x08q_values\x18\x04 \x03(\x02\x12\x15\n\rmodel_version\x18\x05 \x01(\x04\x42\t\n\x07_actionB\n\n\x08_buttons\"4\n\tDecisions\x12\'\n\tdecisions\x18\x01 \x03(\x0b\x32\x14.arcadeq.v1.Decision2\xec\x01\n\x06Policy\x12:\n\x08\x44\x65scribe\x12\x1b.arcadeq.v1.DescribeRequest\x1a\x11.arcadeq.v1.Model\x12\x33\n\x04Play\x12\x11.arcadeq.v1.Image\x1a\x14.arcadeq.v1.Decision(\x01\x30\x01\x12\x34\n\x03\x41\x63t\x12\x17.arcadeq.v1.Observation\x1a\x14.arcadeq.v1.Decision\x12;\n\x08\x41\x63tBatch\x12\x18.arcadeq.v1.Observations\x1a\x15.arcadeq.v1.Decisionsb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,18 +33,18 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_DESCRIBEREQUEST']._serialized_start=39
   _globals['_DESCRIBEREQUEST']._serialized_end=56
-  _globals['_MODEL']._serialized_start=58
-  _globals['_MODEL']._serialized_end=162
-  _globals['_IMAGE']._serialized_start=164
-  _globals['_IMAGE']._serialized_end=215
-  _globals['_OBSERVATION']._serialized_start=217
-  _globals['_OBSERVATION']._serialized_end=315
-  _globals['_OBSERVATIONS']._serialized_start=317
-  _globals['_OBSERVATIONS']._serialized_end=392
-  _globals['_DECISION']._serialized_start=395
-  _globals['_DECISION']._serialized_end=528
-  _globals['_DECISIONS']._serialized_start=530
-  _globals['_DECISIONS']._serialized_end=582
-  _globals['_POLICY']._serialized_start=585
-  _globals['_POLICY']._serialized_end=821
+  _globals['_MODEL']._serialized_start=59
+  _globals['_MODEL']._serialized_end=187
+  _globals['_IMAGE']._serialized_start=189
+  _globals['_IMAGE']._serialized_end=276
+  _globals['_OBSERVATION']._serialized_start=279
+  _globals['_OBSERVATION']._serialized_end=413
+  _globals['_OBSERVATIONS']._serialized_start=415
+  _globals['_OBSERVATIONS']._serialized_end=509
+  _globals['_DECISION']._serialized_start=512
+  _globals['_DECISION']._serialized_end=645
+  _globals['_DECISIONS']._serialized_start=647
+  _globals['_DECISIONS']._serialized_end=699
+  _globals['_POLICY']._serialized_start=702
+  _globals['_POLICY']._serialized_end=938
 # @@protoc_insertion_point(module_scope)

@@ -44,8 +44,13 @@ class Model(_message.Message):
     SCREEN_SHAPE_FIELD_NUMBER: _builtins.int
     OBSERVATION_SHAPE_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
+    NEEDS_POSITION_FIELD_NUMBER: _builtins.int
     game: _builtins.str
     version: _builtins.int
+    needs_position: _builtins.bool
+    """Whether every screen or observation must come with the player's position: Mario's x_pos, or the x of the plane's
+    left edge, in whole pixels. A model that does not need it ignores it.
+    """
     @_builtins.property
     def actions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -64,10 +69,11 @@ class Model(_message.Message):
         screen_shape: _abc.Iterable[_builtins.int] | None = ...,
         observation_shape: _abc.Iterable[_builtins.int] | None = ...,
         version: _builtins.int = ...,
+        needs_position: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "game", b"game", "observation_shape", b"observation_shape", "screen_shape", b"screen_shape", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "game", b"game", "needs_position", b"needs_position", "observation_shape", b"observation_shape", "screen_shape", b"screen_shape", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -82,9 +88,12 @@ class Image(_message.Message):
     SHAPE_FIELD_NUMBER: _builtins.int
     DATA_FIELD_NUMBER: _builtins.int
     DTYPE_FIELD_NUMBER: _builtins.int
+    POSITION_FIELD_NUMBER: _builtins.int
     data: _builtins.bytes
     dtype: _builtins.str
     """Only uint8 is accepted, and empty means that."""
+    position: _builtins.int
+    """In Play only: the player's position on this screen. See Model.needs_position."""
     @_builtins.property
     def shape(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     def __init__(
@@ -93,12 +102,15 @@ class Image(_message.Message):
         shape: _abc.Iterable[_builtins.int] | None = ...,
         data: _builtins.bytes = ...,
         dtype: _builtins.str = ...,
+        position: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_position", b"_position", "position", b"position"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "dtype", b"dtype", "shape", b"shape"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_position", b"_position", "data", b"data", "dtype", b"dtype", "position", b"position", "shape", b"shape"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__position: _TypeAlias = _typing.Literal["position"]  # noqa: Y015
+    _WhichOneofArgType__position: _TypeAlias = _typing.Literal["_position", b"_position"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__position) -> _WhichOneofReturnType__position | None: ...
 
 Global___Image: _TypeAlias = Image  # noqa: Y015
 
@@ -108,8 +120,11 @@ class Observation(_message.Message):
 
     FRAMES_FIELD_NUMBER: _builtins.int
     PREVIOUS_ACTION_FIELD_NUMBER: _builtins.int
+    POSITION_FIELD_NUMBER: _builtins.int
     previous_action: _builtins.int
     """Unset at an episode's start."""
+    position: _builtins.int
+    """The player's position in the newest frame. See Model.needs_position."""
     @_builtins.property
     def frames(self) -> Global___Image:
         """Gray frames, oldest first. At an episode's start, all are its first frame."""
@@ -119,13 +134,19 @@ class Observation(_message.Message):
         *,
         frames: Global___Image | None = ...,
         previous_action: _builtins.int | None = ...,
+        position: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_previous_action", b"_previous_action", "frames", b"frames", "previous_action", b"previous_action"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_position", b"_position", "_previous_action", b"_previous_action", "frames", b"frames", "position", b"position", "previous_action", b"previous_action"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_previous_action", b"_previous_action", "frames", b"frames", "previous_action", b"previous_action"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_position", b"_position", "_previous_action", b"_previous_action", "frames", b"frames", "position", b"position", "previous_action", b"previous_action"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__position: _TypeAlias = _typing.Literal["position"]  # noqa: Y015
+    _WhichOneofArgType__position: _TypeAlias = _typing.Literal["_position", b"_position"]  # noqa: Y015
     _WhichOneofReturnType__previous_action: _TypeAlias = _typing.Literal["previous_action"]  # noqa: Y015
     _WhichOneofArgType__previous_action: _TypeAlias = _typing.Literal["_previous_action", b"_previous_action"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__position) -> _WhichOneofReturnType__position | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__previous_action) -> _WhichOneofReturnType__previous_action | None: ...
 
 Global___Observation: _TypeAlias = Observation  # noqa: Y015
@@ -136,6 +157,7 @@ class Observations(_message.Message):
 
     FRAMES_FIELD_NUMBER: _builtins.int
     PREVIOUS_ACTIONS_FIELD_NUMBER: _builtins.int
+    POSITIONS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def frames(self) -> Global___Image:
         """As in Observation, with a leading axis for the batch."""
@@ -144,15 +166,18 @@ class Observations(_message.Message):
     def previous_actions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """-1 at an episode's start. Empty means -1 for all."""
 
+    @_builtins.property
+    def positions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     def __init__(
         self,
         *,
         frames: Global___Image | None = ...,
         previous_actions: _abc.Iterable[_builtins.int] | None = ...,
+        positions: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["frames", b"frames"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["frames", b"frames", "previous_actions", b"previous_actions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["frames", b"frames", "positions", b"positions", "previous_actions", b"previous_actions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -52,6 +52,9 @@ class Mario(Game):
     def facts(self) -> dict[str, Any]:
         return {"score": self._referee.score, "x_pos": self._referee.x, "flag_get": self._referee.cleared}
 
+    def position(self) -> int:
+        return self._referee.x
+
     def trace(self) -> list[int]:
         return list(self._trace)
 

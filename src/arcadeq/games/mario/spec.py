@@ -21,4 +21,5 @@ def mario_spec(settings: MarioSettings) -> GameSpec:
         actions=ACTIONS,
         buttons=ACTION_BUTTONS,
         frame_skip=settings.frame_skip,
+        position_span=3200,  # the length of a usual stage
     )

@@ -13,6 +13,8 @@ _shared_painter = functools.lru_cache(maxsize=8)(Painter)
 
 
 class Plane(Game):
+    idle_action = list(DIRECTIONS).index("down")
+
     def __init__(self, settings: PlaneSettings) -> None:
         self.spec, self._settings = plane_spec(settings), settings
         self._gray_painter = _shared_painter(settings, gray=True)
@@ -41,3 +43,6 @@ class Plane(Game):
 
     def facts(self) -> dict[str, Any]:
         return {"score": self.sortie.kills}
+
+    def position(self) -> int:
+        return self.sortie.x

@@ -20,6 +20,7 @@ def plane_spec(settings: PlaneSettings) -> GameSpec:
         background=28,
         actions=tuple(DIRECTIONS),
         frame_skip=settings.frame_skip,
+        position_span=WIDTH,
     )
 
 
