@@ -16,8 +16,10 @@ def catch_up(nes: Console, cartridge: Cartridge, cycle: int) -> None:
     """Run through this CPU cycle's three dots, which come before its instruction."""
     target = 3 * (cycle + 1)
     while nes.ppu_time < target:
-        line, done = nes.line, nes.dot
         rendering = nes.mask & SHOW_BOTH == SHOW_BOTH
+        if rendering and nes.dot == 0 and nes.sprite_zero_hit and not nes.drawing:
+            _skip_lines(nes, min(HEIGHT - 1 - nes.line, (target - nes.ppu_time - 1) // DOTS))
+        line, done = nes.line, nes.dot
         # Odd frames drop the last dot before the picture.
         short = line == PRE_RENDER_LINE and nes.odd_frame and rendering and done < DOTS - 1
         last = DOTS - 1 if short else DOTS
@@ -47,6 +49,17 @@ def catch_up(nes: Console, cartridge: Cartridge, cycle: int) -> None:
                 picture.carry_sprites_to_top(nes)
             elif nes.line == PRE_RENDER_LINE:
                 nes.odd_frame = not nes.odd_frame
+
+
+@subkernel
+def _skip_lines(nes: Console, lines: int) -> None:
+    """Whole lines that nobody sees change only the scroll."""
+    for _ in range(lines):
+        _move_down(nes)
+    if lines > 0:
+        nes.address = nes.address & ~HORIZONTAL_BITS | nes.next_address & HORIZONTAL_BITS
+        nes.line += lines
+        nes.ppu_time += lines * DOTS
 
 
 @subkernel

@@ -3,17 +3,16 @@
 import functools
 from typing import Any, Protocol
 
-import cv2
 import numpy as np
 
 from arcadeq.games.game import Pixels
-from arcadeq.games.screen import to_gray
+from arcadeq.games.screen import recolour, to_gray
 from arcadeq.nes import smb
 from arcadeq.nes.colours import COLOURS
 from arcadeq.nes.console import load_cartridge, power_on
 from arcadeq.nes.state import RAM_SIZE, SNAPSHOT_SIZE
 
-_GRAYS = to_gray(COLOURS[None])
+_GRAYS = to_gray(COLOURS[None])[0]
 
 
 class Emulator(Protocol):
@@ -40,6 +39,7 @@ class FastEmulator:
         self._cartridge, self._console = load_cartridge(rom), _stage_start(rom, world, stage).copy()
         self.ram: Pixels = self._console["memory"][0, :RAM_SIZE]
         self._screen = self._console["screen"][0]
+        self._screen_words = self._screen.ravel().view(np.uint64)
         self._state = self._console.view(np.uint8)[:SNAPSHOT_SIZE]
         self._undo = self._state.copy()
         self._start = self.save()
@@ -54,7 +54,9 @@ class FastEmulator:
         return np.asarray(COLOURS.take(self._screen, axis=0))
 
     def gray(self) -> Pixels:
-        return np.asarray(cv2.LUT(self._screen, _GRAYS), np.uint8)
+        gray = np.empty_like(self._screen)
+        recolour(self._screen_words, _GRAYS, gray.ravel().view(np.uint64))
+        return gray
 
     def save(self) -> tuple[Pixels, Pixels]:
         return self._state.copy(), self._screen.copy()
