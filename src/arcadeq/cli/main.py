@@ -11,6 +11,8 @@ import typer
 from typer import Argument, Option
 
 from arcadeq.cli import cluster, services
+from arcadeq.cli.difficulty import difficulty
+from arcadeq.cli.experiment import experiment
 from arcadeq.cli.options import (
     RUN_OPTION,
     Assignments,
@@ -31,6 +33,7 @@ from arcadeq.cli.options import (
     given,
 )
 from arcadeq.cli.play import play
+from arcadeq.cli.report import report
 from arcadeq.errors import ArcadeqError
 from arcadeq.runs.folder import RunFolder
 from arcadeq.settings.resolve import gather, parse_assignments
@@ -152,6 +155,11 @@ def settings(game: Game, preset: Preset = None, config: Config = None, assignmen
     from arcadeq.settings.resolve import resolve
 
     print(documented_toml(resolve(game, gather(preset, config, assignments or ()))))
+
+
+app.command()(report)
+app.command()(difficulty)
+app.command()(experiment)
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""Many runs or many evaluations that answer one question."""

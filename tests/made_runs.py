@@ -1,0 +1,31 @@
+"""Run folders made without training, by the learner's own writers."""
+
+import contextlib
+
+import safetensors.torch
+import torch
+
+from arcadeq.agent.hardware import choose_hardware
+from arcadeq.agent.network import QNetwork
+from arcadeq.runs.checkpoints import WEIGHTS, State
+from arcadeq.runs.folder import RunFolder
+from arcadeq.runs.progress import Progress
+from arcadeq.v1.learner_pb2 import Episode
+from arcadeq_learner.episode_log import EpisodeLog
+from rig import blueprint
+
+
+def make_run(path, game="plane", values=None, returns=(), holding=None):
+    """Episode n ends at step 10n and second n/2. `holding` names the action that its agent always takes."""
+    plan, folder = blueprint(game, values), RunFolder(path)
+    with folder.training(plan.settings), contextlib.closing(EpisodeLog(folder.episode_log, 0)) as log:
+        for number, value in enumerate(returns, 1):
+            episode = Episode(game_return=value, steps=10, ending="death")
+            log.add(episode, Progress(episodes=number, steps=10 * number, seconds=number / 2))
+    if holding:
+        network = QNetwork(plan, choose_hardware(plan.settings.compute))
+        weights = {name: torch.zeros(tensor.shape) for name, tensor in network.state_dict().items()}
+        weights["head.bias"][plan.game.actions.index(holding) + plan.settings.agent.dueling] = 1
+        state = State(blueprint=plan, progress=Progress(), weights_version=1, episode_log_bytes=0)
+        folder.checkpoints.save("latest", state, {WEIGHTS: safetensors.torch.save(weights)})
+    return path
