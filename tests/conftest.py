@@ -1,5 +1,7 @@
 import contextlib
 import subprocess
+import tarfile
+from pathlib import Path
 
 import psutil
 import pytest
@@ -14,6 +16,16 @@ def pytest_addoption(parser):
     parser.addoption("--kubeconfig", help="Run tests/k8s/test_cluster.py on this file's current cluster.")
     parser.addoption("--image-pattern", help="Its images, with {} for arcadeq, arcadeq-env-server and prometheus.")
     parser.addoption("--browser", action="store_true", help="Test the report in Chromium, with chromedriver.")
+    parser.addoption("--faults", action="store_true", help="Run the slow tests of faults, which need Linux.")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "faults: runs only with --faults")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("faults") and not item.config.getoption("--faults"):
+        pytest.skip("needs --faults")
 
 
 def starter():
@@ -36,6 +48,13 @@ def starter():
 
 start = pytest.fixture(starter, name="start")
 start_for_module = pytest.fixture(starter, name="start_for_module", scope="module")
+
+
+@pytest.fixture
+def format_1_run(tmp_path):
+    with tarfile.open(Path(__file__).parent / "runs/format-1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    return tmp_path / "run"
 
 
 @pytest.fixture(scope="session")

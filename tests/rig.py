@@ -1,6 +1,7 @@
 """Blueprints, commands and processes for tests."""
 
 import contextlib
+import csv
 import json
 import os
 import re
@@ -39,7 +40,8 @@ TINY = {
     "learner.reward_clip": 0,
 }
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("ARCADEQ_")} | {
-    "PYTHONPATH": os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
+    "PYTHONPATH": os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")])),
+    "OMP_NUM_THREADS": "1",  # on a busy machine, threads that spin for each other are a hundred times slower
 }
 
 
@@ -85,6 +87,11 @@ def wait_for(find, seconds=90, pause=0.05):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(pause)
     return found
+
+
+def logged_episodes(run):
+    with (run / "episodes.csv").open() as file:
+        return [row for row in csv.DictReader(file) if (row["lane"], row["start"]) == ("training", "true")]
 
 
 def services_of(train):

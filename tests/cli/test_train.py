@@ -1,4 +1,3 @@
-import csv
 import json
 import os
 import pty
@@ -14,7 +13,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from arcadeq.cli.agents import load_agent
 from arcadeq.runs.folder import RunFolder
 from arcadeq.runs.status import run_status
-from rig import CORRIDOR, TINY, arcadeq, arcadeq_json, assignments, is_gone, services_of, wait_for
+from rig import CORRIDOR, TINY, arcadeq, arcadeq_json, assignments, is_gone, logged_episodes, services_of, wait_for
 from tiny_games import corridor_image
 
 # With a discount of 0.8: (stay, move on) in each cell. A time limit taken for death would lower the first of each.
@@ -24,11 +23,6 @@ CORRIDOR_Q = np.array([[0.512, 0.64], [0.64, 0.8], [0.8, 1.0]])
 def corridor_q(run):
     stacks = np.array([corridor_image(cell)[None, ..., 0] for cell in range(3)])
     return load_agent(run, "latest", {}).q_values(stacks, np.array([-1, 1, 1], np.int32))[0]
-
-
-def logged_episodes(run):
-    with (run / "episodes.csv").open() as file:
-        return [row for row in csv.DictReader(file) if (row["lane"], row["start"]) == ("training", "true")]
 
 
 def wait_for_steps(run, steps):
@@ -49,7 +43,7 @@ def test_the_run_folder_agrees_with_itself(corridor_run):
     assert "\x1b" not in output
 
     manifest = json.loads((run / "run.json").read_text())
-    assert manifest["format"] == 1
+    assert manifest["format"] == 2
     assert {"code", "python", "torch"} <= manifest["starts"][0]["versions"].keys()
     assert tomllib.loads((run / "settings.toml").read_text())["learner"]["discount"] == 0.8
     events = EventAccumulator(str(run / "tensorboard")).Reload()
@@ -68,7 +62,7 @@ def test_an_extended_run_survives_kill_9_and_keeps_what_it_learned(corridor_run,
     wait_for(lambda: folder.checkpoint("latest").state.progress.steps > 6500)
     services = services_of(train)
     wait_for_steps(run, folder.checkpoint("latest").state.progress.steps + 100)
-    for process in (services["learner"], train):
+    for process in (train, services["learner"]):
         process.kill()
     wait_for(lambda: all(map(is_gone, services.values())))  # the others notice that `train` is gone
     killed = folder.checkpoint("latest").state
@@ -89,17 +83,19 @@ def test_an_extended_run_survives_kill_9_and_keeps_what_it_learned(corridor_run,
     assert corridor_q(run) == pytest.approx(CORRIDOR_Q, abs=0.04)
 
 
-def test_two_runs_share_a_machine_ctrl_c_saves_and_a_death_is_reported(tmp_path, start):
+def test_two_runs_share_a_machine_ctrl_c_saves_and_a_dead_service_is_restarted(tmp_path, start):
     screen, terminal = pty.openpty()
     interrupted = start("train", "plane", "--preset=nature", "--set=replay.min_size=200", cwd=tmp_path, stdout=terminal)
-    doomed = start("train", CORRIDOR, "--run", tmp_path / "doomed", *assignments(TINY))
+    other = start("train", CORRIDOR, "--run", tmp_path / "other", *assignments(TINY))
     run, shown = tmp_path / "runs/plane_1", bytearray()
-    wait_for_steps(tmp_path / "doomed", 0)
-    services = services_of(doomed)
-    assert "is in use" in arcadeq("train", CORRIDOR, "--run", tmp_path / "doomed", check=False).stderr
+    wait_for_steps(tmp_path / "other", 0)
+    services = services_of(other)
+    assert "is in use" in arcadeq("train", CORRIDOR, "--run", tmp_path / "other", check=False).stderr
     services["replay"].kill()
-    assert doomed.wait(60) == 1
-    assert "The replay service died: it was killed by SIGKILL" in doomed.stderr.read()
+    assert "The replay service died: it was killed by SIGKILL" in other.stderr.readline()
+    wait_for_steps(tmp_path / "other", run_status(RunFolder(tmp_path / "other"))["steps"] + 500)
+    other.terminate()
+    assert other.wait(60) == 0
     assert all(map(is_gone, services.values()))
 
     wait_for(lambda: shown.extend(os.read(screen, 9999)) or re.search(rb"steps, [\d,]+/s, [\d:]+ left", shown))
@@ -116,6 +112,6 @@ def test_two_runs_share_a_machine_ctrl_c_saves_and_a_death_is_reported(tmp_path,
 
 def test_a_game_s_crash_is_reported_with_its_cause(tmp_path):
     done = arcadeq("train", "gym:tiny_games:Broken-v0", "--run", tmp_path, *assignments(TINY), check=False)
-    assert done.returncode == 1
+    assert (done.returncode, done.stderr.count("Starting it again")) == (1, 2)
     assert "The env-server service died: RuntimeError: the joystick is on fire" in done.stderr
     assert "Traceback" not in done.stderr

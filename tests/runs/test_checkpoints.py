@@ -1,4 +1,6 @@
+import numpy as np
 import pytest
+import safetensors.numpy
 
 from arcadeq.errors import ArcadeqError
 from arcadeq.runs import checkpoints
@@ -7,9 +9,13 @@ from arcadeq.runs.progress import Progress
 from rig import blueprint
 
 
+def weights(value):
+    return safetensors.numpy.save({"head.bias": np.float32([value])})
+
+
 def save(store, steps, kind="latest"):
     state = State(blueprint=blueprint("plane"), progress=Progress(steps=steps), weights_version=1, episode_log_bytes=0)
-    store.save(kind, state, {WEIGHTS: str(steps).encode()})
+    store.save(kind, state, {WEIGHTS: weights(steps)})
 
 
 def test_old_ones_are_pruned_but_not_the_best(tmp_path):
@@ -18,9 +24,9 @@ def test_old_ones_are_pruned_but_not_the_best(tmp_path):
     save(store, 1, "best")
     for steps in range(2, 14):
         save(store, steps)
-    assert (store.load("latest").files, store.load("best").files) == ({WEIGHTS: b"13"}, {WEIGHTS: b"1"})
+    assert (store.load("latest").files, store.load("best").files) == ({WEIGHTS: weights(13)}, {WEIGHTS: weights(1)})
     assert len(list(tmp_path.iterdir())) == 3
-    assert store.load("latest-00000011").files == {WEIGHTS: b"12"}
+    assert store.load("latest-00000011").files == {WEIGHTS: weights(12)}
     assert store.load("../latest") is None
 
 
@@ -28,11 +34,11 @@ def test_milestones_are_never_pruned_or_replaced(tmp_path):
     store = Checkpoints(tmp_path)
     save(store, 1)
     state = store.load("latest").state
-    for episodes, weights in ((100, b"first"), (8000, b""), (10_000, b""), (100, b"after a crash")):
-        store.save_milestone(episodes, state, {WEIGHTS: weights})
+    for episodes, value in ((100, 1), (8000, 2), (10_000, 3), (100, 4)):
+        store.save_milestone(episodes, state, {WEIGHTS: weights(value)})
         save(store, episodes)
     assert store.names("episode") == ["episode-10000", "episode-8000", "episode-100"]
-    assert store.load("episode-100").files == {WEIGHTS: b"first"}
+    assert store.load("episode-100").files == {WEIGHTS: weights(1)}
 
 
 def test_a_failure_in_mid_write_leaves_the_last_one(tmp_path, monkeypatch):
@@ -64,3 +70,18 @@ def test_a_damaged_one_is_named_and_passed_over(tmp_path, caplog, name):
     (older / name).unlink()
     with pytest.raises(ArcadeqError, match="No earlier one is whole"):
         store.load("latest")
+
+
+def test_a_changed_counter_is_detected(tmp_path):
+    save(store := Checkpoints(tmp_path), 41)
+    [state] = tmp_path.glob(f"*/{STATE}")
+    state.write_text(state.read_text().replace('"steps": 41', '"steps": 47'))
+    with pytest.raises(ArcadeqError, match=r"state\.json does not match its checksum"):
+        store.load("latest")
+
+
+def test_weights_that_are_not_finite_are_not_saved(tmp_path):
+    save(store := Checkpoints(tmp_path), 1)
+    with pytest.raises(ArcadeqError, match=r"head\.bias is no longer finite"):
+        store.save("latest", store.load("latest").state, {WEIGHTS: weights(np.inf)})
+    assert store.names() == ["latest-00000001"]

@@ -18,6 +18,7 @@ from arcadeq.v1.learner_pb2 import Identity, Member
 from arcadeq.v1.learner_pb2_grpc import LearnerStub
 from arcadeq.v1.replay_pb2 import ReplayStatusRequest
 from arcadeq.v1.replay_pb2_grpc import ReplayStub
+from arcadeq.wire.identity import WIRE_FORMAT
 from monitoring import fetch
 from rig import CORRIDOR, TINY, assignments, free_port, is_serving, wait_for
 
@@ -79,7 +80,7 @@ def test_services_start_in_any_order_say_what_they_wait_for_and_idle_when_finish
     idle = next(service["address"] for service in status["services"] if service["role"] == "env-server")
     with pytest.raises(grpc.RpcError, match="not playing"):
         next(EnvServerStub(open_channel(idle)).Watch(WatchRequest()))
-    stranger = Member(identity=Identity(name="stranger", wire_format=1, game="plane"))
+    stranger = Member(identity=Identity(name="stranger", wire_format=WIRE_FORMAT, game="plane"))
     with pytest.raises(grpc.RpcError, match="stranger plays plane"):
         LearnerStub(open_channel(f"127.0.0.1:{port}")).CheckIn(stranger)
     assert not any("libtorch" in area.path for area in psutil.Process(env_servers[0].pid).memory_maps())

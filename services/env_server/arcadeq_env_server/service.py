@@ -1,6 +1,7 @@
-"""The env server's shell: ask the policy, step, ship a chunk, report to the learner, and again."""
+"""The env server's shell: ask the policy, step, report to the learner, ship a chunk, and again."""
 
 import contextlib
+import functools
 import logging
 import time
 from collections.abc import Sequence
@@ -16,12 +17,13 @@ from arcadeq.service.waits import Stopped
 from arcadeq.v1 import env_server_pb2_grpc
 from arcadeq.v1.env_server_pb2 import EnvServerStatus
 from arcadeq.v1.learner_pb2 import LeaseRequest, Orders, Results
-from arcadeq.v1.wire_pb2 import KIND_ACT, KIND_INSERT, Header
+from arcadeq.v1.wire_pb2 import KIND_ACT, Header
 from arcadeq.wire.layouts import records
 from arcadeq.wire.sockets import Link, Message
 from arcadeq_env_server.actor import Actor
 from arcadeq_env_server.api import EnvServerApi
 from arcadeq_env_server.arcade import ArcadeApi
+from arcadeq_env_server.courier import Courier
 from arcadeq_env_server.sessions import Sessions
 
 FAREWELL_SECONDS = 2.0
@@ -43,20 +45,19 @@ class Shift:
         self._actor = Actor(membership.blueprint, self._orders.lease)
         api.lanes = self._actor.lanes
         self._policy = Link(shell.identity, lambda: membership.welcome.policy_address)
-        self._replay = Link(shell.identity, lambda: membership.welcome.replay_address)
+        self._courier = Courier(functools.partial(Link, shell.identity), self._orders.lease, lambda: membership.welcome)
         self._results = Results(lease=self._orders.lease, sequence=1)
-        self._steps = self._shipped_steps = self._version = 0
+        self._steps = self._version = 0
 
     def work(self) -> None:
-        with contextlib.closing(self._policy), contextlib.closing(self._replay):
+        with contextlib.closing(self._policy), contextlib.closing(self._courier):
             try:
                 while True:
                     if not self._orders.steps:
                         self._waits.until("a budget of steps", self._ask_for_steps)
                     self._play()
-                    if self._replay.busy:  # one chunk is in flight while the next is played
-                        self._waits.until("the replay", self._replay.receive)
-                    self._ship()
+                    # One chunk is in flight while the next is played.
+                    self._waits.until("the replay", self._courier.settle)
                     self._waits.until("the learner", self._report)
             except Stopped:
                 self._leave()
@@ -97,14 +98,12 @@ class Shift:
         reply = self._policy.receive(seconds)
         return reply if reply and reply.header.weights_version >= self._orders.min_weights_version else None
 
-    def _ship(self) -> None:
-        header = Header(kind=KIND_INSERT, lease=self._orders.lease, weights_version=self._version)
-        self._replay.send(header, *self._actor.take_chunk())
-        self._shipped_steps = self._steps
-
     def _ask_for_steps(self, pause: float) -> bool | None:
-        if self._replay.receive(pause) is None and self._report(0) and self._orders.steps:
+        self._courier.hurry()
+        self._courier.settle(pause)
+        if self._report(0) and self._orders.steps:
             return True
+        self._waits.pause(pause)
         return None
 
     def _lease(self, member: str, pause: float) -> Orders | None:
@@ -116,31 +115,36 @@ class Shift:
         return orders
 
     def _report(self, pause: float) -> bool | None:
-        self._results.episodes.extend(self._actor.take_episodes())
+        """Tell the learner of the steps played, and only then ship them, so that it can count them if they are lost."""
+        results = self._results
+        results.episodes.extend(self._actor.take_episodes())
+        results.delivered, results.lost = self._courier.delivered, self._courier.lost
         try:
-            self._orders = self._learner.Report(self._results, timeout=CALL_SECONDS)
+            self._orders = self._learner.Report(results, timeout=CALL_SECONDS)
         except grpc.RpcError as error:
             if error.code() == grpc.StatusCode.NOT_FOUND:
                 raise LeaseExpiredError from None
             self._waits.pause(pause)
             return None
-        self._results = Results(lease=self._orders.lease, sequence=self._results.sequence + 1)
+        if results.steps:
+            self._courier.ship(self._actor.take_chunk(), results.steps, self._version)
+        self._results = Results(lease=self._orders.lease, sequence=results.sequence + 1)
         return True
 
     def _leave(self) -> None:
         """Hand over the steps played so far, if the others are there to take them."""
-        self._await_replay()
-        if self._shipped_steps < self._steps:
-            self._ship()
-            self._await_replay()
-        self._results.leaving = True
         with contextlib.suppress(LeaseExpiredError):
+            if self._settle_briefly() and self._report(0):
+                self._settle_briefly()
+            self._results = Results(lease=self._orders.lease, sequence=self._results.sequence + 1, leaving=True)
             self._report(0)
 
-    def _await_replay(self) -> None:
+    def _settle_briefly(self) -> bool:
+        self._courier.hurry()
         deadline = time.monotonic() + FAREWELL_SECONDS
-        while self._replay.busy and time.monotonic() < deadline:
-            self._replay.receive(0.05)
+        while not (settled := self._courier.settle(0.05)) and time.monotonic() < deadline:
+            pass
+        return bool(settled)
 
 
 def run(shell: Shell, learner_address: str | None, offered: Sequence[str], rom: str) -> None:

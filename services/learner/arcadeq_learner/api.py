@@ -44,6 +44,7 @@ class LearnerApi(learner_pb2_grpc.LearnerServicer):
         if request.role == "env-server":
             welcome.policy_address = self.roster.assign(request.identity.name, "policy")
             welcome.replay_address = self.roster.assign(request.identity.name, "replay")
+            welcome.replays.update(self.roster.seats("replay"))
         return welcome
 
     def Lease(self, request: LeaseRequest, context: grpc.ServicerContext) -> Orders:

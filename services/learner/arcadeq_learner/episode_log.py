@@ -1,9 +1,12 @@
 """One CSV row for each episode."""
 
+import contextlib
 import csv
+import io
 import os
 from pathlib import Path
 
+from arcadeq.runs import files
 from arcadeq.runs.progress import Progress
 from arcadeq.v1.learner_pb2 import Episode
 
@@ -16,11 +19,11 @@ COLUMNS = (
 class EpisodeLog:
     def __init__(self, path: Path, checkpointed_bytes: int) -> None:
         """Go on from a checkpoint. Rows written after it describe steps that the run no longer has."""
-        self._file = path.open("a", newline="", buffering=1)
-        if path.stat().st_size > checkpointed_bytes:
-            self._file.truncate(checkpointed_bytes)
-        self._rows = csv.writer(self._file, lineterminator="\n")
-        if self._file.seek(0, os.SEEK_END) == 0:
+        self._path, self._unwritten = path, io.StringIO()
+        self._rows = csv.writer(self._unwritten, lineterminator="\n")
+        path.touch()
+        os.truncate(path, min(checkpointed_bytes, path.stat().st_size))
+        if not path.stat().st_size:
             self._rows.writerow(COLUMNS)
 
     def add(self, episode: Episode, progress: Progress) -> None:
@@ -32,11 +35,16 @@ class EpisodeLog:
                 *(int(episode.cleared), episode.ending, episode.x_pos if episode.HasField("x_pos") else ""),
             )
         )
+        with contextlib.suppress(OSError):  # on a full disk rows wait in memory, and `sync` insists on them
+            self._write()
 
     def sync(self) -> int:
         """Put the log on disk, and return its length in bytes."""
-        os.fsync(self._file.fileno())
-        return self._file.tell()
+        self._write()
+        files.sync(self._path)
+        return self._path.stat().st_size
 
-    def close(self) -> None:
-        self._file.close()
+    def _write(self) -> None:
+        files.append(self._path, self._unwritten.getvalue().encode())
+        self._unwritten.seek(0)
+        self._unwritten.truncate()

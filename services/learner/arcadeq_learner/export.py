@@ -1,7 +1,9 @@
 """A copy of a run that is whole even while it trains. The replay and the logs stay behind."""
 
+import itertools
 from collections.abc import Iterator
 
+from arcadeq.runs.checkpoints import MILESTONE
 from arcadeq.runs.folder import RunFolder
 from arcadeq.v1.learner_pb2 import FilePiece
 from arcadeq_learner.publisher import PIECE_BYTES
@@ -9,7 +11,9 @@ from arcadeq_learner.publisher import PIECE_BYTES
 
 def export(folder: RunFolder) -> Iterator[FilePiece]:
     # Checkpoints are read first and at once, so pruning cannot tear them, and the log covers all that they count.
-    for checkpoint in filter(None, [folder.checkpoints.load("latest"), folder.checkpoints.load("best")]):
+    pruned = [folder.checkpoints.load("latest"), folder.checkpoints.load("best")]
+    milestones = map(folder.checkpoints.load, folder.checkpoints.names(MILESTONE))
+    for checkpoint in filter(None, itertools.chain(pruned, milestones)):
         for name, data in checkpoint.contents().items():
             for start in range(0, len(data), PIECE_BYTES):
                 yield FilePiece(path=f"checkpoints/{checkpoint.name}/{name}", data=data[start : start + PIECE_BYTES])

@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from prometheus_client import Counter
+
 from arcadeq.runs.progress import Progress
 from arcadeq.settings.schema import Settings
 from arcadeq.v1.learner_pb2 import Episode, Orders, Results
@@ -14,6 +16,7 @@ from arcadeq_learner.roster import Roster
 
 LAST_REPORT_SECONDS = 3.0
 """How long a spent budget waits for steps that are still being played. A game may have hung."""
+LOST = Counter("arcadeq_lost_steps", "The run's steps that no replay acknowledged.")
 
 
 @dataclass
@@ -21,6 +24,13 @@ class _Lease:
     member: str
     sequence: int = 0
     granted: int = 0
+    steps: int = 0
+    delivered: int = 0
+    lost: int = 0
+
+    @property
+    def in_flight(self) -> int:
+        return self.steps - self.delivered - self.lost
 
 
 class Ledger:
@@ -44,10 +54,12 @@ class Ledger:
         self._last_call = math.inf
         self.lock = threading.RLock()
         """Held while an episode is recorded, so that the log and the counters agree under it."""
+        LOST.inc(progress.lost_steps)
+        self._lose(progress.steps_in_flight)  # their leases ended with the last learner
 
     def lease(self, member: str) -> Orders:
         with self.lock:
-            self._leases = {number: lease for number, lease in self._leases.items() if lease.member != member}
+            self._end_leases(lambda lease: lease.member == member)
             self._next_lease += 1
             self._leases[self._next_lease] = _Lease(member)
             return self._grant(self._next_lease)
@@ -60,17 +72,20 @@ class Ledger:
                 return None
             if results.sequence > lease.sequence and not self._closed:
                 lease.sequence = results.sequence
+                self._settle(lease, results.delivered - lease.delivered, results.lost - lease.lost)
+                lease.steps += results.steps
                 self._progress.steps += results.steps
                 for episode in results.episodes:
                     self._record(episode)
             if results.leaving:
-                del self._leases[results.lease]
+                self._end_leases(lambda other: other is lease)
                 return Orders(lease=results.lease)
             return self._grant(results.lease)
 
     def progress(self) -> Progress:
         with self.lock:
             self._refresh()
+            self._progress.steps_in_flight = sum(lease.in_flight for lease in self._leases.values())
             return self._progress.model_copy(deep=True)
 
     def note_update(self) -> float:
@@ -89,12 +104,28 @@ class Ledger:
         if self._closed:
             return
         members = self._roster.members()
-        self._leases = {number: lease for number, lease in self._leases.items() if lease.member in members}
+        self._end_leases(lambda lease: lease.member not in members)
         self._progress.seconds = time.monotonic() - self._clock_zero
         if self._is_spent():
             self._last_call = min(self._last_call, time.monotonic() + LAST_REPORT_SECONDS)
-            awaited = any(lease.granted for lease in self._leases.values())
+            awaited = any(lease.granted or lease.in_flight for lease in self._leases.values())
             self._closed = not awaited or time.monotonic() >= self._last_call
+            for lease in self._leases.values() if self._closed else ():
+                self._settle(lease, 0, lease.in_flight)
+
+    def _end_leases(self, is_over: Callable[[_Lease], bool]) -> None:
+        for number in [number for number, lease in self._leases.items() if is_over(lease)]:
+            self._lose(self._leases.pop(number).in_flight)
+
+    def _settle(self, lease: _Lease, delivered: int, lost: int) -> None:
+        lease.delivered += max(0, min(delivered, lease.in_flight))
+        lost = max(0, min(lost, lease.in_flight))
+        lease.lost += lost
+        self._lose(lost)
+
+    def _lose(self, steps: int) -> None:
+        self._progress.lost_steps += steps
+        LOST.inc(steps)
 
     def _is_spent(self) -> bool:
         return self._progress.budget_spent(self._settings.run) >= 1

@@ -17,6 +17,8 @@ class Roster:
 
     def check_in(self, member: Member) -> None:
         with self._lock:
+            if member.seat and member.identity.name not in self._seen:
+                self._seen = {name: seen for name, seen in self._seen.items() if seen[0].seat != member.seat}
             self._seen[member.identity.name] = member, time.monotonic()
             if member.leaving:
                 del self._seen[member.identity.name]
@@ -31,6 +33,11 @@ class Roster:
     def data_addresses(self, role: str) -> list[str]:
         members = self.members().values()
         return [member.data_address for member in members if member.role == role and member.data_address]
+
+    def seats(self, role: str) -> dict[str, str]:
+        """Each member's data address, by seat."""
+        members = self.members().items()
+        return {member.seat or name: member.data_address for name, member in members if member.role == role}
 
     def assign(self, env_server: str, role: str) -> str:
         """The policy or replay that an env server should use, or "" if there is none.

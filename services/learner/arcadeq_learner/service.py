@@ -1,7 +1,5 @@
 """The learner's shell: open the run, serve its API, then train."""
 
-import contextlib
-
 from arcadeq.blueprint import Blueprint
 from arcadeq.games.catalog import describe
 from arcadeq.runs.files import replace
@@ -18,8 +16,11 @@ IDS_PER_START = 10**10
 """Each start numbers its leases and weights from a new multiple of this, so a crash never repeats one."""
 
 
-def run(shell: Shell, folder: RunFolder, started_at: float) -> None:
-    """Train a run, which the caller has locked. Its clock goes on from `started_at`, a Unix time."""
+def run(shell: Shell, folder: RunFolder, clock_zero: float) -> None:
+    """Train a run, which the caller has locked.
+
+    `clock_zero` is the Unix time at which the run would have begun, had it never paused.
+    """
     settings, checkpoint = folder.settings(), folder.resume_point()
     blueprint = Blueprint(
         settings=settings, game=checkpoint.state.blueprint.game if checkpoint else describe(settings.game)
@@ -30,14 +31,11 @@ def run(shell: Shell, folder: RunFolder, started_at: float) -> None:
 
     progress = checkpoint.state.progress.model_copy(deep=True) if checkpoint else Progress()
     episode_log = EpisodeLog(folder.episode_log, checkpoint.state.episode_log_bytes if checkpoint else 0)
-    roster = Roster()
+    roster, started_at = Roster(), clock_zero + progress.seconds
     api = LearnerApi(
         shell, folder, blueprint, roster, Ledger(settings, progress, roster, first_id, started_at, episode_log.add)
     )
-    with (
-        contextlib.closing(episode_log),
-        shell.serving({"Learner": (learner_pb2_grpc.add_LearnerServicer_to_server, api)}),
-    ):
+    with shell.serving({"Learner": (learner_pb2_grpc.add_LearnerServicer_to_server, api)}):
         replace(folder.learner_address, shell.grpc_address)
         try:
             # torch takes seconds to load, which the other services spend getting ready.

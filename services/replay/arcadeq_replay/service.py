@@ -1,17 +1,24 @@
 """The replay's shell. It stores a chunk at once, and holds back its acknowledgement to slow the sender."""
 
+import contextlib
 import logging
+import socket
 import time
 from collections import deque
 from pathlib import Path
+from typing import Any
 
 import grpc
+from numpy.typing import NDArray
 from prometheus_client import Counter, Gauge
 
 from arcadeq.blueprint import Blueprint
 from arcadeq.limits import check_replay_fits
+from arcadeq.runs.files import locked
+from arcadeq.service.disk import until_written
 from arcadeq.service.membership import Membership
 from arcadeq.service.shell import LATENCY, Shell
+from arcadeq.service.waits import Waits
 from arcadeq.v1 import replay_pb2, replay_pb2_grpc
 from arcadeq.v1.wire_pb2 import KIND_INSERT, KIND_SAMPLE
 from arcadeq.wire.identity import WireError
@@ -43,16 +50,20 @@ class ReplayApi(replay_pb2_grpc.ReplayServicer):
 class Desk:
     """Serves inserts and samples as the limiter allows."""
 
-    def __init__(self, blueprint: Blueprint, server: Server, folder: Path | None, api: ReplayApi, shard: Shard) -> None:
+    def __init__(
+        self, blueprint: Blueprint, server: Server, folder: Path | None, api: ReplayApi, shard: Shard, waits: Waits
+    ) -> None:
         settings = blueprint.settings
-        self._server, self._status = server, api.status
+        self._server, self._status, self._waits = server, api.status, waits
+        self._prioritized = settings.replay.prioritized
         self._store, self._limiter = Store(blueprint, shard.random(settings.run.seed)), Limiter(settings)
         self._journal = Journal(folder, settings.replay.capacity) if folder else None
         # One for each peer, so a repeated request replaces the one that waits.
         self._acknowledgements: dict[bytes, Message] = {}
         self._sample_requests: dict[bytes, Message] = {}
-        for chunk in self._journal.read() if self._journal else ():
-            self._store.insert(chunk)
+        if self._journal:
+            restoring = self._journal.restore(self._store)
+            waits.until("its journal", lambda _: next(restoring, True))
         self._note_size()
         CAPACITY.set(settings.replay.capacity)
         self._arrivals = deque(
@@ -67,11 +78,13 @@ class Desk:
 
     def serve(self, request: Message) -> None:
         with self._server.refusing(request):
-            if request.header.kind == KIND_INSERT and len(request.buffers) == 2:
+            if request.header.kind == KIND_INSERT and request.header.sequence and len(request.buffers) == 2:
                 self._insert(request)
                 self._acknowledgements[request.peer] = request._replace(buffers=[])
+                if request.header.urgent:
+                    self._server.reply(self._acknowledgements.pop(request.peer))
             elif request.header.kind == KIND_SAMPLE and len(request.buffers) == 1:
-                self._store.reprioritize(records(request.buffers[0], PRIORITY))
+                self._reprioritize(records(request.buffers[0], PRIORITY))
                 self._sample_requests[request.peer] = request
             else:
                 raise WireError("A replay takes only inserts and samples.")
@@ -80,14 +93,23 @@ class Desk:
         while self._acknowledgements and self._limiter.may_insert(self._store.size):
             self._server.reply(self._acknowledgements.pop(next(iter(self._acknowledgements))))
 
+    def close(self) -> None:
+        if self._journal:
+            self._journal.flush()
+
+    def _reprioritize(self, errors: NDArray[Any]) -> None:
+        self._store.reprioritize(errors)
+        if self._journal and self._prioritized:
+            self._journal.note_errors(errors)
+
     @LATENCY.labels("insert").time()
     def _insert(self, request: Message) -> None:
         chunk = Chunk(request.header.lease, request.header.sequence, *request.buffers)
         if self._store.has(chunk):
             return
         stored, lost = self._store.insert(chunk)
-        if self._journal:
-            self._journal.append(chunk)
+        if journal := self._journal:
+            until_written(self._waits, lambda: journal.append(chunk))
         self._limiter.inserted(stored, self._store.size)
         self._count("inserted", stored)
         self._count("lost", lost)
@@ -113,7 +135,10 @@ class Desk:
 
 def run(shell: Shell, learner_address: str, folder: Path | None, shard: Shard) -> None:
     api = ReplayApi()
+    if folder:
+        shell.seat = f"{socket.gethostname()}:{folder.resolve()}"
     with (
+        locked(folder, "another replay keeps its journal there") if folder else contextlib.nullcontext(),
         shell.serving({"Replay": (replay_pb2_grpc.add_ReplayServicer_to_server, api)}),
         Membership(shell, learner_address) as membership,
         shell.open_data_socket() as server,
@@ -121,7 +146,8 @@ def run(shell: Shell, learner_address: str, folder: Path | None, shard: Shard) -
         blueprint = shard.share_of(membership.blueprint)
         check_replay_fits(blueprint)
         # By run, so that a volume that outlives its run never feeds the next one.
-        desk = Desk(blueprint, server, folder / shell.identity.run_id if folder else None, api, shard)
+        desk = Desk(blueprint, server, folder / shell.identity.run_id if folder else None, api, shard, shell.waits)
         shell.ready(server)
-        while True:
-            desk.serve(shell.waits.until(desk.waiting_for, server.receive))
+        with contextlib.closing(desk):
+            while True:
+                desk.serve(shell.waits.until(desk.waiting_for, server.receive))

@@ -1,14 +1,20 @@
 """What a long-running command does to its own process: its clock, signals and logging."""
 
+import contextlib
 import logging
 import os
+import select
 import signal
 import sys
 import threading
 import time
 
+from arcadeq.cli.supervisor import GRACE_SECONDS
+from arcadeq.service.health import STUCK_SECONDS
 from arcadeq.service.shell import Endpoint, Shell
 from arcadeq.service.waits import Waits
+
+BEAT_SECONDS = 0.5
 
 
 def start_time() -> float:
@@ -26,14 +32,22 @@ def stop_on_signals() -> Waits:
     return waits
 
 
-def service_shell(role: str, endpoint: Endpoint, supervised: bool) -> Shell:
+def service_shell(role: str, endpoint: Endpoint, seat: str) -> Shell:
+    """`seat` is empty unless `train` supervises the service."""
     logging.basicConfig(format=f"%(asctime)s {role}: %(message)s", level=logging.INFO, force=True)
-    waits = stop_on_signals()
-    if supervised:
-        waits.in_background(lambda: _stop_with_supervisor(waits))
-    return Shell(role, endpoint, waits)
+    shell = Shell(role, endpoint, stop_on_signals())
+    if seat:
+        shell.seat = seat
+        shell.waits.in_background(lambda: _answer_to_supervisor(shell.waits))
+    return shell
 
 
-def _stop_with_supervisor(waits: Waits) -> None:
-    os.read(sys.stdin.fileno(), 1)  # the supervisor never writes, so this returns when it dies
+def _answer_to_supervisor(waits: Waits) -> None:
+    """Beat while the main loop turns, and end when the supervisor does."""
+    with contextlib.suppress(OSError):
+        while not select.select([sys.stdin], [], [], BEAT_SECONDS)[0]:  # it never writes, so this is its end
+            if waits.seconds_since_turn() < STUCK_SECONDS:
+                os.write(sys.stdin.fileno(), b".")
     waits.stop.set()
+    time.sleep(GRACE_SECONDS)
+    os._exit(1)  # a game may have hung, and no one is left to kill us

@@ -18,7 +18,7 @@ app = typer.Typer(help="Run one service by hand. `train` does this for you.", no
 LEARNER_PORT = 50050
 LEARNER = f"{LOOPBACK}:{LEARNER_PORT}"
 Learner = Annotated[str, Option(metavar="HOST:PORT", help="The learner's gRPC address.")]
-Supervised = Annotated[bool, Option("--supervised", hidden=True)]
+Supervised = Annotated[str, Option(hidden=True, help="The seat that `train` gave it.")]
 
 
 @app.command()
@@ -31,8 +31,8 @@ def learner(
     port: Port = LEARNER_PORT,
     metrics_port: MetricsPort = 0,
     public_host: PublicHost = None,
-    supervised: Supervised = False,
-    started_at: Annotated[float, Option(hidden=True)] = 0,
+    supervised: Supervised = "",
+    clock_zero: Annotated[float, Option(hidden=True)] = 0,
 ) -> None:
     """Own a run and train its network. The other services take their settings from it."""
     shell = service_shell("learner", Endpoint(port, metrics_port, public_host), supervised)
@@ -41,15 +41,15 @@ def learner(
     from arcadeq_learner import service
 
     folder = RunFolder(run)
-    if supervised:  # `train` has opened the run, and its start-up counts too
-        service.run(shell, folder, started_at)
+    if supervised:  # `train` has opened the run, and keeps its clock
+        service.run(shell, folder, clock_zero)
         return
     requested = gather(preset, config, assignments or ())
     if not (game := game or requested.get("game.name")):
         raise ArcadeqError("Name a game, as an argument or as game.name in the settings.")
-    blueprint, _ = plan_run(str(game), folder, requested)
+    blueprint, progress = plan_run(str(game), folder, requested)
     with folder.training(blueprint.settings):
-        service.run(shell, folder, start_time())
+        service.run(shell, folder, start_time() - progress.seconds)
 
 
 @app.command()
@@ -61,7 +61,7 @@ def replay(
     port: Port = 0,
     metrics_port: MetricsPort = 0,
     public_host: PublicHost = None,
-    supervised: Supervised = False,
+    supervised: Supervised = "",
 ) -> None:
     """Store transitions and sample them."""
     shell = service_shell("replay", Endpoint(port, metrics_port, public_host), supervised)
@@ -78,7 +78,7 @@ def policy(
     port: Port = 0,
     metrics_port: MetricsPort = 0,
     public_host: PublicHost = None,
-    supervised: Supervised = False,
+    supervised: Supervised = "",
 ) -> None:
     """Choose actions with the learner's latest weights."""
     shell = service_shell("policy", Endpoint(port, metrics_port, public_host), supervised)
@@ -97,7 +97,7 @@ def env_server(
     port: Port = 0,
     metrics_port: MetricsPort = 0,
     public_host: PublicHost = None,
-    supervised: Supervised = False,
+    supervised: Supervised = "",
 ) -> None:
     """Play games and ship their transitions, and host games for clients."""
     shell = service_shell("env-server", Endpoint(port, metrics_port, public_host), supervised)

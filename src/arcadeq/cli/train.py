@@ -5,6 +5,8 @@ import itertools
 import os
 import re
 import shlex
+import socket
+import time
 from pathlib import Path
 
 import loky
@@ -17,8 +19,10 @@ from arcadeq.cli.supervisor import Supervisor
 from arcadeq.limits import check_replay_fits
 from arcadeq.runs.folder import RunFolder
 from arcadeq.runs.planning import plan_run
+from arcadeq.runs.progress import Progress
 from arcadeq.runs.scraping import ScrapeConfig
 from arcadeq.runs.status import ask_learner, run_status
+from arcadeq.service.shell import LOOPBACK
 from arcadeq.service.waits import Waits
 from arcadeq.settings.resolve import Values
 
@@ -44,7 +48,7 @@ def train(game: str, path: Path | None, requested: Values) -> None:
         print(f"{verb} {game} in {folder.path}", flush=True)
         supervisor = Supervisor(folder.logs, lock)
         try:
-            _supervise(supervisor, folder, waits, started_at)
+            _supervise(supervisor, folder, waits, started_at - progress.seconds)
         finally:
             failure = supervisor.stop()
         if failure:
@@ -68,30 +72,40 @@ def _new_folder(game: str) -> RunFolder:
     return RunFolder(path)
 
 
-def _supervise(supervisor: Supervisor, folder: RunFolder, waits: Waits, started_at: float) -> None:
-    settings = folder.settings()
-    sizes = Sizes.plan(settings, settings.compute.cores or loky.cpu_count())
-    arguments = f"--run={folder.path}", "--port=0", f"--started-at={started_at}"
-    supervisor.start("learner", *arguments, threads=sizes.learner_threads)
-    while not folder.learner_address.exists():
-        supervisor.check()
-        if waits.stop.wait(0.02):
-            return
-    learner = f"--learner={folder.learner_address.read_text()}"
-    for _ in range(sizes.policies):
-        supervisor.start("policy", learner, threads=sizes.policy_threads)
-    for shard in range(sizes.replays):
-        data = folder.replay / f"shard-{shard + 1}" if shard else folder.replay
-        supervisor.start("replay", learner, f"--data={data}", f"--shard={shard}", f"--shards={sizes.replays}")
-    for _ in range(sizes.env_servers):
-        supervisor.start("env-server", learner)
-
-    prometheus = ScrapeConfig(folder.prometheus)
+def _supervise(supervisor: Supervisor, folder: RunFolder, waits: Waits, clock_zero: float) -> None:
+    settings, prometheus = folder.settings(), ScrapeConfig(folder.prometheus)
+    _start_services(supervisor, folder, Sizes.plan(settings, settings.compute.cores or loky.cpu_count()), clock_zero)
     with progress_display(settings.run) as show:
         while not waits.stop.wait(POLL_SECONDS):
-            supervisor.check()
-            if status := ask_learner(folder):
-                show(status)
-                prometheus.follow(status.members)
+            status = ask_learner(folder)
+            if status:
+                with contextlib.suppress(OSError):  # neither is worth the run, if the disk is full
+                    show(status)
+                    prometheus.follow(status.members)
                 if status.finished:
                     return
+            if not waits.stop.is_set():  # a shutdown signals the services too
+                supervisor.check(Progress.model_validate_json(status.progress_json).steps if status else 0)
+
+
+def _start_services(supervisor: Supervisor, folder: RunFolder, sizes: Sizes, clock_zero: float) -> None:
+    with socket.create_server((LOOPBACK, 0)) as probe:
+        port = probe.getsockname()[1]  # the learner's, at every restart
+    monotonic_zero = time.monotonic() - (time.time() - clock_zero)
+
+    def learner_arguments() -> list[str]:
+        # Worked out anew each time, because a laptop's sleep must not spend the budget.
+        zero = time.time() - (time.monotonic() - monotonic_zero)
+        return [f"--run={folder.path}", f"--port={port}", f"--clock-zero={zero}"]
+
+    def start(role: str, *arguments: str, threads: int = 1) -> None:
+        supervisor.start(role, lambda: [f"--learner={LOOPBACK}:{port}", *arguments], threads)
+
+    supervisor.start("learner", learner_arguments, sizes.learner_threads)
+    for _ in range(sizes.policies):
+        start("policy", threads=sizes.policy_threads)
+    for shard in range(sizes.replays):
+        data = folder.replay / f"shard-{shard + 1}" if shard else folder.replay
+        start("replay", f"--data={data}", f"--shard={shard}", f"--shards={sizes.replays}")
+    for _ in range(sizes.env_servers):
+        start("env-server")

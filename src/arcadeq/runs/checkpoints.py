@@ -12,8 +12,9 @@ from pydantic import BaseModel, ValidationError
 
 from arcadeq.blueprint import Blueprint
 from arcadeq.errors import ArcadeqError
-from arcadeq.runs.files import write_durably
+from arcadeq.runs.files import sync, write_durably
 from arcadeq.runs.progress import Progress
+from arcadeq.runs.tensors import finite
 
 Kind = Literal["latest", "best"]
 KEPT = 2  # of each kind
@@ -21,6 +22,7 @@ MILESTONE = "episode"
 """A milestone's name is this and its count of episodes. None is ever pruned."""
 _NAME = re.compile(rf"(latest|best)-[0-9]{{8}}|{MILESTONE}-[0-9]+")
 WEIGHTS, TRAINING, STATE = "weights.safetensors", "training.safetensors", "state.json"
+STATE_DIGEST = "state.sha256"
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +44,8 @@ class Checkpoint:
 
     def contents(self) -> dict[str, bytes]:
         """Everything in its folder, by file name."""
-        return self.files | {STATE: self.state.model_dump_json(indent=1).encode()}
+        state = self.state.model_dump_json(indent=1).encode()
+        return self.files | {STATE: state, STATE_DIGEST: _digest(state).encode()}
 
 
 class Checkpoints:
@@ -85,10 +88,15 @@ class Checkpoints:
         draft = self._folder / ".draft"
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
-        state = state.model_copy(update={"sha256": {file: _digest(data) for file, data in files.items()}})
-        for file, data in Checkpoint(name, state, files).contents().items():
-            write_durably(draft / file, data)
-        draft.rename(self._folder / name)
+        state = state.model_copy(update={"sha256": {file: _digest(finite(data)) for file, data in files.items()}})
+        try:
+            for file, data in Checkpoint(name, state, files).contents().items():
+                write_durably(draft / file, data)
+            sync(draft)
+            draft.rename(self._folder / name)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)  # on a full disk, others need the room
+        sync(self._folder)  # before an older one is deleted
 
     def _list(self, which: str) -> list[Path]:
         paths = sorted(
@@ -104,12 +112,17 @@ def _order(path: Path) -> tuple[str, int]:
 
 def _read(path: Path) -> Checkpoint:
     try:
-        state = State.model_validate_json((path / STATE).read_bytes())
+        text, digest = (path / STATE).read_bytes(), path / STATE_DIGEST
+        if digest.exists() and digest.read_bytes() != _digest(text).encode():  # format 1 has none
+            raise ArcadeqError(f"{STATE} does not match its checksum")
+        state = State.model_validate_json(text)
         files = {name: (path / name).read_bytes() for name in (WEIGHTS, TRAINING) if name in state.sha256}
     except OSError as error:
         raise ArcadeqError(f"cannot read {Path(error.filename).name} ({error.strerror})") from None
     except ValidationError:
         raise ArcadeqError(f"{STATE} is not valid") from None
+    if WEIGHTS not in files:
+        raise ArcadeqError(f"{STATE} leaves out the weights")
     for name, data in files.items():
         if _digest(data) != state.sha256[name]:
             raise ArcadeqError(f"{name} does not match its checksum")

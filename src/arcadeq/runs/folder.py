@@ -1,7 +1,6 @@
 """Creating, opening and locking a run's folder."""
 
 import contextlib
-import fcntl
 import json
 import uuid
 from collections.abc import Iterator
@@ -13,12 +12,12 @@ from pydantic import BaseModel
 
 from arcadeq.errors import ArcadeqError
 from arcadeq.runs.checkpoints import Checkpoint, Checkpoints
-from arcadeq.runs.files import replace
+from arcadeq.runs.files import locked, replace
 from arcadeq.runs.versions import current_versions
 from arcadeq.settings.resolve import read_file, validate
 from arcadeq.settings.schema import Settings
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Start(BaseModel):
@@ -41,7 +40,7 @@ class RunFolder:
         self.episode_log, self.tensorboard = path / "episodes.csv", path / "tensorboard"
         self.replay, self.logs, self.prometheus = path / "replay", path / "logs", path / "prometheus"
         self.learner_address = path / "learner.address"
-        self.manifest_file, self.settings_file, self._lock = path / "run.json", path / "settings.toml", path / ".lock"
+        self.manifest_file, self.settings_file = path / "run.json", path / "settings.toml"
 
     def is_new(self) -> bool:
         """Whether a run could be created here. Hidden files, such as a lock or a draft, do not count."""
@@ -93,14 +92,9 @@ class RunFolder:
     @contextlib.contextmanager
     def locked(self) -> Iterator[int]:
         """Keep other trainers out, for as long as any process holds the file descriptor given."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        with self._lock.open("w") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise ArcadeqError(f"{self.path} is in use: another arcadeq is training it.") from None
+        with locked(self.path, "another arcadeq is training it") as lock:
             self.learner_address.unlink(missing_ok=True)  # a crash leaves it behind
-            yield file.fileno()
+            yield lock
 
     @contextlib.contextmanager
     def training(self, settings: Settings) -> Iterator[int]:
@@ -114,6 +108,7 @@ class RunFolder:
 
     def record_start(self) -> Manifest:
         manifest = self.manifest()
+        manifest.format = FORMAT  # from here on, an older release could not read all that is written
         manifest.starts.append(Start(time=datetime.now(UTC), versions=current_versions()))
         replace(self.manifest_file, manifest.model_dump_json(indent=1))
         return manifest

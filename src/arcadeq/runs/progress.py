@@ -41,6 +41,10 @@ class Progress(BaseModel):
     episodes: int = 0
     """Training episodes from the game's start. Those from snapshots do not count."""
     seconds: float = 0
+    lost_steps: int = 0
+    """Steps that no replay acknowledged, and that were given up."""
+    steps_in_flight: int = 0
+    """Steps that are on their way to a replay. All the others are in one, once."""
     training: Recent = Recent(window=100)
     greedy: Recent = Recent(window=20)
 

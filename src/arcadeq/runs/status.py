@@ -62,7 +62,7 @@ def _stored_status(settings: Settings, progress: Progress) -> dict[str, Any]:
         "game": settings.game.name,
         "state": "finished" if spent >= 1 else "stopped",
         "budget_spent": spent,
-        **progress.model_dump(include={"steps", "updates", "episodes", "seconds"}),
+        **progress.model_dump(include={"steps", "updates", "episodes", "seconds", "lost_steps", "steps_in_flight"}),
         "recent_return": progress.training.mean_return,
         "recent_clear_rate": progress.training.clear_rate,
         "greedy_return": progress.greedy.mean_return,

@@ -54,7 +54,7 @@ class Shell:
         self._host = endpoint.public_host or LOOPBACK
         self._interface = EVERY_INTERFACE if endpoint.public_host else LOOPBACK
         self.identity = Identity(name=f"{role}@{socket.gethostname()}:{os.getpid()}", wire_format=WIRE_FORMAT)
-        self.grpc_address = self.metrics_address = self._data_address = ""
+        self.seat = self.grpc_address = self.metrics_address = self._data_address = ""
         self._health = Health(waits)
 
     @contextlib.contextmanager
@@ -97,6 +97,7 @@ class Shell:
         return Member(
             identity=self.identity,
             role=self._role,
+            seat=self.seat,
             grpc_address=self.grpc_address,
             metrics_address=self.metrics_address,
             data_address=self._data_address,

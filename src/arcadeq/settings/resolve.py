@@ -86,8 +86,14 @@ def resolve(game: str, requested: Values, stored: Settings | None = None) -> Set
         values["game.rom"] = str(Path(str(values["game.rom"])).expanduser().absolute())
     settings = validate(values | {"game.name": name})
     if stored:
-        _refuse_changes(stored, settings, ("game.", "agent."), "It cannot change when the run resumes.")
+        refuse_new_meaning(stored, settings)
     return settings
+
+
+def refuse_new_meaning(trained: Settings, resumed: Settings) -> None:
+    """The weights and the replay make sense only for the game and the network that they came from."""
+    _refuse_changes(trained, resumed, ("game.name",), "Choose another folder with --run.")
+    _refuse_changes(trained, resumed, ("game.", "agent."), "It cannot change when the run resumes.")
 
 
 def for_evaluation(trained: Settings, requested: Values) -> Settings:

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcadeq/v1/learner.proto\x12\narcadeq.v1\"K\n\x08Identity\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0bwire_format\x18\x02 \x01(\r\x12\x0e\n\x06run_id\x18\x03 \x01(\t\x12\x0c\n\x04game\x18\x04 \x01(\t\"\x9e\x02\n\x06Member\x12&\n\x08identity\x18\x01 \x01(\x0b\x32\x14.arcadeq.v1.Identity\x12\x0c\n\x04role\x18\x02 \x01(\t\x12\x14\n\x0cgrpc_address\x18\x03 \x01(\t\x12\x17\n\x0fmetrics_address\x18\x04 \x01(\t\x12\x14\n\x0c\x64\x61ta_address\x18\x05 \x01(\t\x12\x13\n\x0bwaiting_for\x18\x06 \x01(\t\x12=\n\x0ewaiting_shares\x18\x07 \x03(\x0b\x32%.arcadeq.v1.Member.WaitingSharesEntry\x12\x0f\n\x07leaving\x18\x08 \x01(\x08\x1a\x34\n\x12WaitingSharesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x02:\x02\x38\x01\"y\n\x07Welcome\x12&\n\x08identity\x18\x01 \x01(\x0b\x32\x14.arcadeq.v1.Identity\x12\x16\n\x0e\x62lueprint_json\x18\x02 \x01(\t\x12\x16\n\x0epolicy_address\x18\x03 \x01(\t\x12\x16\n\x0ereplay_address\x18\x04 \x01(\t\"\x1e\n\x0cLeaseRequest\x12\x0e\n\x06member\x18\x01 \x01(\t\"U\n\x06Orders\x12\r\n\x05lease\x18\x01 \x01(\x04\x12\r\n\x05steps\x18\x02 \x01(\r\x12\x10\n\x08\x65psilons\x18\x03 \x03(\x02\x12\x1b\n\x13min_weights_version\x18\x04 \x01(\x04\"q\n\x07Results\x12\r\n\x05lease\x18\x01 \x01(\x04\x12\x10\n\x08sequence\x18\x02 \x01(\x04\x12\r\n\x05steps\x18\x03 \x01(\r\x12%\n\x08\x65pisodes\x18\x04 \x03(\x0b\x32\x13.arcadeq.v1.Episode\x12\x0f\n\x07leaving\x18\x05 \x01(\x08\"\xb3\x01\n\x07\x45pisode\x12\x0e\n\x06greedy\x18\x01 \x01(\x08\x12\x15\n\rfrom_snapshot\x18\x02 \x01(\x08\x12\x0f\n\x07\x65psilon\x18\x03 \x01(\x02\x12\x13\n\x0bgame_return\x18\x04 \x01(\x01\x12\r\n\x05score\x18\x05 \x01(\x01\x12\r\n\x05steps\x18\x06 \x01(\r\x12\x0e\n\x06\x65nding\x18\x07 \x01(\t\x12\x0f\n\x07\x63leared\x18\x08 \x01(\x08\x12\x12\n\x05x_pos\x18\t \x01(\rH\x00\x88\x01\x01\x42\x08\n\x06_x_pos\"\x15\n\x13WatchWeightsRequest\";\n\x0cWeightsPiece\x12\x0f\n\x07version\x18\x01 \x01(\x04\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\x0c\n\x04last\x18\x03 \x01(\x08\"\x16\n\x14LearnerStatusRequest\"\x9d\x01\n\rLearnerStatus\x12&\n\x08identity\x18\x01 \x01(\x0b\x32\x14.arcadeq.v1.Identity\x12\x15\n\rprogress_json\x18\x02 \x01(\t\x12\x10\n\x08\x66inished\x18\x03 \x01(\x08\x12#\n\x07members\x18\x04 \x03(\x0b\x32\x12.arcadeq.v1.Member\x12\x16\n\x0e\x62lueprint_json\x18\x05 \x01(\t\"\x0f\n\rExportRequest\"\'\n\tFilePiece\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x32\xfc\x02\n\x07Learner\x12\x32\n\x07\x43heckIn\x12\x12.arcadeq.v1.Member\x1a\x13.arcadeq.v1.Welcome\x12\x35\n\x05Lease\x12\x18.arcadeq.v1.LeaseRequest\x1a\x12.arcadeq.v1.Orders\x12\x31\n\x06Report\x12\x13.arcadeq.v1.Results\x1a\x12.arcadeq.v1.Orders\x12K\n\x0cWatchWeights\x12\x1f.arcadeq.v1.WatchWeightsRequest\x1a\x18.arcadeq.v1.WeightsPiece0\x01\x12H\n\tGetStatus\x12 .arcadeq.v1.LearnerStatusRequest\x1a\x19.arcadeq.v1.LearnerStatus\x12<\n\x06\x45xport\x12\x19.arcadeq.v1.ExportRequest\x1a\x15.arcadeq.v1.FilePiece0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcadeq/v1/learner.proto\x12\narcadeq.v1\"K\n\x08Identity\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0bwire_format\x18\x02 \x01(\r\x12\x0e\n\x06run_id\x18\x03 \x01(\t\x12\x0c\n\x04game\x18\x04 \x01(\t\"\xac\x02\n\x06Member\x12&\n\x08identity\x18\x01 \x01(\x0b\x32\x14.arcadeq.v1.Identity\x12\x0c\n\x04role\x18\x02 \x01(\t\x12\x14\n\x0cgrpc_address\x18\x03 \x01(\t\x12\x17\n\x0fmetrics_address\x18\x04 \x01(\t\x12\x14\n\x0c\x64\x61ta_address\x18\x05 \x01(\t\x12\x13\n\x0bwaiting_for\x18\x06 \x01(\t\x12=\n\x0ewaiting_shares\x18\x07 \x03(\x0b\x32%.arcadeq.v1.Member.WaitingSharesEntry\x12\x0f\n\x07leaving\x18\x08 \x01(\x08\x12\x0c\n\x04seat\x18\t \x01(\t\x1a\x34\n\x12WaitingSharesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x02:\x02\x38\x01\"\xdc\x01\n\x07Welcome\x12&\n\x08identity\x18\x01 \x01(\x0b\x32\x14.arcadeq.v1.Identity\x12\x16\n\x0e\x62lueprint_json\x18\x02 \x01(\t\x12\x16\n\x0epolicy_address\x18\x03 \x01(\t\x12\x16\n\x0ereplay_address\x18\x04 \x01(\t\x12\x31\n\x07replays\x18\x05 \x03(\x0b\x32 .arcadeq.v1.Welcome.ReplaysEntry\x1a.\n\x0cReplaysEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x1e\n\x0cLeaseRequest\x12\x0e\n\x06member\x18\x01 \x01(\t\"U\n\x06Orders\x12\r\n\x05lease\x18\x01 \x01(\x04\x12\r\n\x05steps\x18\x02 \x01(\r\x12\x10\n\x08\x65psilons\x18\x03 \x03(\x02\x12\x1b\n\x13min_weights_version\x18\x04 \x01(\x04\"\x92\x01\n\x07Results\x12\r\n\x05lease\x18\x01 \x01(\x04\x12\x10\n\x08sequence\x18\x02 \x01(\x04\x12\r\n\x05steps\x18\x03 \x01(\r\x12%\n\x08\x65pisodes\x18\x04 \x03(\x0b\x32\x13.arcadeq.v1.Episode\x12\x0f\n\x07leaving\x18\x05 \x01(\x08\x12\x11\n\tdelivered\x18\x06 \x01(\x04\x12\x0c\n\x04lost\x18\x07 \x01(\x04\"\xb3\x01\n\x07\x45pisode\x12\x0e\n\x06greedy\x18\x01 \x01(\x08\x12\x15\n\rfrom_snapshot\x18\x02 \x01(\x08\x12\x0f\n\x07\x65psilon\x18\x03 \x01(\x02\x12\x13\n\x0bgame_return\x18\x04 \x01(\x01\x12\r\n\x05score\x18\x05 \x01(\x01\x12\r\n\x05steps\x18\x06 \x01(\r\x12\x0e\n\x06\x65nding\x18\x07 \x01(\t\x12\x0f\n\x07\x63leared\x18\x08 \x01(\x08\x12\x12\n\x05x_pos\x18\t \x01(\rH\x00\x88\x01\x01\x42\x08\n\x06_x_pos\"\x15\n\x13WatchWeightsRequest\";\n\x0cWeightsPiece\x12\x0f\n\x07version\x18\x01 \x01(\x04\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\x0c\n\x04last\x18\x03 \x01(\x08\"\x16\n\x14LearnerStatusRequest\"\x9d\x01\n\rLearnerStatus\x12&\n\x08identity\x18\x01 \x01(\x0b\x32\x14.arcadeq.v1.Identity\x12\x15\n\rprogress_json\x18\x02 \x01(\t\x12\x10\n\x08\x66inished\x18\x03 \x01(\x08\x12#\n\x07members\x18\x04 \x03(\x0b\x32\x12.arcadeq.v1.Member\x12\x16\n\x0e\x62lueprint_json\x18\x05 \x01(\t\"\x0f\n\rExportRequest\"\'\n\tFilePiece\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x32\xfc\x02\n\x07Learner\x12\x32\n\x07\x43heckIn\x12\x12.arcadeq.v1.Member\x1a\x13.arcadeq.v1.Welcome\x12\x35\n\x05Lease\x12\x18.arcadeq.v1.LeaseRequest\x1a\x12.arcadeq.v1.Orders\x12\x31\n\x06Report\x12\x13.arcadeq.v1.Results\x1a\x12.arcadeq.v1.Orders\x12K\n\x0cWatchWeights\x12\x1f.arcadeq.v1.WatchWeightsRequest\x1a\x18.arcadeq.v1.WeightsPiece0\x01\x12H\n\tGetStatus\x12 .arcadeq.v1.LearnerStatusRequest\x1a\x19.arcadeq.v1.LearnerStatus\x12<\n\x06\x45xport\x12\x19.arcadeq.v1.ExportRequest\x1a\x15.arcadeq.v1.FilePiece0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,34 +33,38 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_MEMBER_WAITINGSHARESENTRY']._loaded_options = None
   _globals['_MEMBER_WAITINGSHARESENTRY']._serialized_options = b'8\001'
+  _globals['_WELCOME_REPLAYSENTRY']._loaded_options = None
+  _globals['_WELCOME_REPLAYSENTRY']._serialized_options = b'8\001'
   _globals['_IDENTITY']._serialized_start=40
   _globals['_IDENTITY']._serialized_end=115
   _globals['_MEMBER']._serialized_start=118
-  _globals['_MEMBER']._serialized_end=404
-  _globals['_MEMBER_WAITINGSHARESENTRY']._serialized_start=352
-  _globals['_MEMBER_WAITINGSHARESENTRY']._serialized_end=404
-  _globals['_WELCOME']._serialized_start=406
-  _globals['_WELCOME']._serialized_end=527
-  _globals['_LEASEREQUEST']._serialized_start=529
-  _globals['_LEASEREQUEST']._serialized_end=559
-  _globals['_ORDERS']._serialized_start=561
-  _globals['_ORDERS']._serialized_end=646
-  _globals['_RESULTS']._serialized_start=648
-  _globals['_RESULTS']._serialized_end=761
-  _globals['_EPISODE']._serialized_start=764
-  _globals['_EPISODE']._serialized_end=943
-  _globals['_WATCHWEIGHTSREQUEST']._serialized_start=945
-  _globals['_WATCHWEIGHTSREQUEST']._serialized_end=966
-  _globals['_WEIGHTSPIECE']._serialized_start=968
-  _globals['_WEIGHTSPIECE']._serialized_end=1027
-  _globals['_LEARNERSTATUSREQUEST']._serialized_start=1029
-  _globals['_LEARNERSTATUSREQUEST']._serialized_end=1051
-  _globals['_LEARNERSTATUS']._serialized_start=1054
-  _globals['_LEARNERSTATUS']._serialized_end=1211
-  _globals['_EXPORTREQUEST']._serialized_start=1213
-  _globals['_EXPORTREQUEST']._serialized_end=1228
-  _globals['_FILEPIECE']._serialized_start=1230
-  _globals['_FILEPIECE']._serialized_end=1269
-  _globals['_LEARNER']._serialized_start=1272
-  _globals['_LEARNER']._serialized_end=1652
+  _globals['_MEMBER']._serialized_end=418
+  _globals['_MEMBER_WAITINGSHARESENTRY']._serialized_start=366
+  _globals['_MEMBER_WAITINGSHARESENTRY']._serialized_end=418
+  _globals['_WELCOME']._serialized_start=421
+  _globals['_WELCOME']._serialized_end=641
+  _globals['_WELCOME_REPLAYSENTRY']._serialized_start=595
+  _globals['_WELCOME_REPLAYSENTRY']._serialized_end=641
+  _globals['_LEASEREQUEST']._serialized_start=643
+  _globals['_LEASEREQUEST']._serialized_end=673
+  _globals['_ORDERS']._serialized_start=675
+  _globals['_ORDERS']._serialized_end=760
+  _globals['_RESULTS']._serialized_start=763
+  _globals['_RESULTS']._serialized_end=909
+  _globals['_EPISODE']._serialized_start=912
+  _globals['_EPISODE']._serialized_end=1091
+  _globals['_WATCHWEIGHTSREQUEST']._serialized_start=1093
+  _globals['_WATCHWEIGHTSREQUEST']._serialized_end=1114
+  _globals['_WEIGHTSPIECE']._serialized_start=1116
+  _globals['_WEIGHTSPIECE']._serialized_end=1175
+  _globals['_LEARNERSTATUSREQUEST']._serialized_start=1177
+  _globals['_LEARNERSTATUSREQUEST']._serialized_end=1199
+  _globals['_LEARNERSTATUS']._serialized_start=1202
+  _globals['_LEARNERSTATUS']._serialized_end=1359
+  _globals['_EXPORTREQUEST']._serialized_start=1361
+  _globals['_EXPORTREQUEST']._serialized_end=1376
+  _globals['_FILEPIECE']._serialized_start=1378
+  _globals['_FILEPIECE']._serialized_end=1417
+  _globals['_LEARNER']._serialized_start=1420
+  _globals['_LEARNER']._serialized_end=1800
 # @@protoc_insertion_point(module_scope)

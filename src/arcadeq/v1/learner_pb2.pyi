@@ -81,6 +81,7 @@ class Member(_message.Message):
     WAITING_FOR_FIELD_NUMBER: _builtins.int
     WAITING_SHARES_FIELD_NUMBER: _builtins.int
     LEAVING_FIELD_NUMBER: _builtins.int
+    SEAT_FIELD_NUMBER: _builtins.int
     role: _builtins.str
     """env-server, replay, learner or policy."""
     grpc_address: _builtins.str
@@ -91,6 +92,10 @@ class Member(_message.Message):
     """What has held it up for more than a few seconds, if anything."""
     leaving: _builtins.bool
     """It is stopping, so its peers should turn to others."""
+    seat: _builtins.str
+    """The place that it fills, which outlives its process. A newcomer in a seat replaces the member before.
+    A replay's seat stands for its journal.
+    """
     @_builtins.property
     def identity(self) -> Global___Identity: ...
     @_builtins.property
@@ -108,10 +113,11 @@ class Member(_message.Message):
         waiting_for: _builtins.str = ...,
         waiting_shares: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         leaving: _builtins.bool = ...,
+        seat: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["identity", b"identity"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data_address", b"data_address", "grpc_address", b"grpc_address", "identity", b"identity", "leaving", b"leaving", "metrics_address", b"metrics_address", "role", b"role", "waiting_for", b"waiting_for", "waiting_shares", b"waiting_shares"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data_address", b"data_address", "grpc_address", b"grpc_address", "identity", b"identity", "leaving", b"leaving", "metrics_address", b"metrics_address", "role", b"role", "seat", b"seat", "waiting_for", b"waiting_for", "waiting_shares", b"waiting_shares"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -121,10 +127,31 @@ Global___Member: _TypeAlias = Member  # noqa: Y015
 class Welcome(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class ReplaysEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     IDENTITY_FIELD_NUMBER: _builtins.int
     BLUEPRINT_JSON_FIELD_NUMBER: _builtins.int
     POLICY_ADDRESS_FIELD_NUMBER: _builtins.int
     REPLAY_ADDRESS_FIELD_NUMBER: _builtins.int
+    REPLAYS_FIELD_NUMBER: _builtins.int
     blueprint_json: _builtins.str
     """The run's settings and its game's spec, as in a checkpoint."""
     policy_address: _builtins.str
@@ -132,6 +159,10 @@ class Welcome(_message.Message):
     replay_address: _builtins.str
     @_builtins.property
     def identity(self) -> Global___Identity: ...
+    @_builtins.property
+    def replays(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """For an env server: each replay's socket, by seat. It is empty while the replay starts."""
+
     def __init__(
         self,
         *,
@@ -139,10 +170,11 @@ class Welcome(_message.Message):
         blueprint_json: _builtins.str = ...,
         policy_address: _builtins.str = ...,
         replay_address: _builtins.str = ...,
+        replays: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["identity", b"identity"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["blueprint_json", b"blueprint_json", "identity", b"identity", "policy_address", b"policy_address", "replay_address", b"replay_address"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blueprint_json", b"blueprint_json", "identity", b"identity", "policy_address", b"policy_address", "replay_address", b"replay_address", "replays", b"replays"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -210,12 +242,19 @@ class Results(_message.Message):
     STEPS_FIELD_NUMBER: _builtins.int
     EPISODES_FIELD_NUMBER: _builtins.int
     LEAVING_FIELD_NUMBER: _builtins.int
+    DELIVERED_FIELD_NUMBER: _builtins.int
+    LOST_FIELD_NUMBER: _builtins.int
     lease: _builtins.int
     sequence: _builtins.int
     """Counts from 1, so that a repeated report is taken once."""
     steps: _builtins.int
     leaving: _builtins.bool
     """The env server is stopping, and wants no more steps."""
+    delivered: _builtins.int
+    """Totals for the lease: steps that a replay acknowledged, and steps given up on the way.
+    Steps are reported before they are shipped, so none can vanish uncounted.
+    """
+    lost: _builtins.int
     @_builtins.property
     def episodes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Episode]: ...
     def __init__(
@@ -226,10 +265,12 @@ class Results(_message.Message):
         steps: _builtins.int = ...,
         episodes: _abc.Iterable[Global___Episode] | None = ...,
         leaving: _builtins.bool = ...,
+        delivered: _builtins.int = ...,
+        lost: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["episodes", b"episodes", "lease", b"lease", "leaving", b"leaving", "sequence", b"sequence", "steps", b"steps"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["delivered", b"delivered", "episodes", b"episodes", "lease", b"lease", "leaving", b"leaving", "lost", b"lost", "sequence", b"sequence", "steps", b"steps"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

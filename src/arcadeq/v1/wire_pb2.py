@@ -25,15 +25,15 @@ _sym_db = _symbol_database.Default()
 from arcadeq.v1 import learner_pb2 as arcadeq_dot_v1_dot_learner__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x61rcadeq/v1/wire.proto\x12\narcadeq.v1\x1a\x18\x61rcadeq/v1/learner.proto\"\x9b\x01\n\x06Header\x12&\n\x08identity\x18\x01 \x01(\x0b\x32\x14.arcadeq.v1.Identity\x12\x1e\n\x04kind\x18\x02 \x01(\x0e\x32\x10.arcadeq.v1.Kind\x12\x10\n\x08sequence\x18\x03 \x01(\x04\x12\r\n\x05lease\x18\x04 \x01(\x04\x12\x17\n\x0fweights_version\x18\x05 \x01(\x04\x12\x0f\n\x07refusal\x18\x06 \x01(\t*L\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\x0c\n\x08KIND_ACT\x10\x01\x12\x0f\n\x0bKIND_INSERT\x10\x02\x12\x0f\n\x0bKIND_SAMPLE\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x61rcadeq/v1/wire.proto\x12\narcadeq.v1\x1a\x18\x61rcadeq/v1/learner.proto\"\xab\x01\n\x06Header\x12&\n\x08identity\x18\x01 \x01(\x0b\x32\x14.arcadeq.v1.Identity\x12\x1e\n\x04kind\x18\x02 \x01(\x0e\x32\x10.arcadeq.v1.Kind\x12\x10\n\x08sequence\x18\x03 \x01(\x04\x12\r\n\x05lease\x18\x04 \x01(\x04\x12\x17\n\x0fweights_version\x18\x05 \x01(\x04\x12\x0f\n\x07refusal\x18\x06 \x01(\t\x12\x0e\n\x06urgent\x18\x07 \x01(\x08*L\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\x0c\n\x08KIND_ACT\x10\x01\x12\x0f\n\x0bKIND_INSERT\x10\x02\x12\x0f\n\x0bKIND_SAMPLE\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arcadeq.v1.wire_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_KIND']._serialized_start=221
-  _globals['_KIND']._serialized_end=297
+  _globals['_KIND']._serialized_start=237
+  _globals['_KIND']._serialized_end=313
   _globals['_HEADER']._serialized_start=64
-  _globals['_HEADER']._serialized_end=219
+  _globals['_HEADER']._serialized_end=235
 # @@protoc_insertion_point(module_scope)

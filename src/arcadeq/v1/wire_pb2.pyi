@@ -53,6 +53,7 @@ class Header(_message.Message):
     LEASE_FIELD_NUMBER: _builtins.int
     WEIGHTS_VERSION_FIELD_NUMBER: _builtins.int
     REFUSAL_FIELD_NUMBER: _builtins.int
+    URGENT_FIELD_NUMBER: _builtins.int
     kind: Global___Kind.ValueType
     sequence: _builtins.int
     """A reply repeats its request's number. A chunk's counts from 1 within its lease."""
@@ -61,6 +62,8 @@ class Header(_message.Message):
     """In a policy's reply and in a chunk: the weights that chose the actions."""
     refusal: _builtins.str
     """In a reply: why the request was not served."""
+    urgent: _builtins.bool
+    """In a chunk: the sender is pausing, so acknowledge it at once."""
     @_builtins.property
     def identity(self) -> _learner_pb2.Identity: ...
     def __init__(
@@ -72,10 +75,11 @@ class Header(_message.Message):
         lease: _builtins.int = ...,
         weights_version: _builtins.int = ...,
         refusal: _builtins.str = ...,
+        urgent: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["identity", b"identity"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["identity", b"identity", "kind", b"kind", "lease", b"lease", "refusal", b"refusal", "sequence", b"sequence", "weights_version", b"weights_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["identity", b"identity", "kind", b"kind", "lease", b"lease", "refusal", b"refusal", "sequence", b"sequence", "urgent", b"urgent", "weights_version", b"weights_version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

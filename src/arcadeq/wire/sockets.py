@@ -33,7 +33,9 @@ def _open(kind: int) -> zmq.Socket[bytes]:
     socket: zmq.Socket[bytes] = zmq.Context.instance().socket(kind)
     socket.linger, socket.maxmsgsize, socket.hwm = 0, MAX_MESSAGE_BYTES, QUEUED_MESSAGES
     # ZeroMQ's own heartbeats drop connections under back-pressure.
-    socket.tcp_keepalive, socket.tcp_keepalive_idle = 1, 10
+    socket.tcp_keepalive, socket.tcp_keepalive_idle, socket.tcp_keepalive_intvl = 1, 10, 5
+    # TCP backs off for minutes during a partition, and would notice as late that it is over.
+    socket.tcp_maxrt, socket.connect_timeout = 10_000, 3_000
     return socket
 
 
@@ -102,6 +104,14 @@ class Link:
         self._request, self._sent_at = [header.SerializeToString(), *buffers], -RESEND_SECONDS
         self._transmit_if_due()
 
+    def amend(self, header: Header) -> None:
+        """Send the request again now, with a change to the header that `send` was given."""
+        self._request[0], self._sent_at = header.SerializeToString(), -RESEND_SECONDS
+        self._transmit_if_due()
+
+    def abandon(self) -> None:
+        self._request = []
+
     def receive(self, seconds: float) -> Message | None:
         """The answer to the latest request, or None if it has not come."""
         if self.socket.poll(int(seconds * 1000)):
@@ -119,8 +129,7 @@ class Link:
         self.socket.close()
 
     def _transmit_if_due(self) -> None:
-        address = self._find_server()
-        if not (address and self.busy):
+        if not (self.busy and (address := self._find_server())):
             return
         if address != self._address:
             if self._address:

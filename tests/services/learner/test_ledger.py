@@ -25,7 +25,9 @@ def test_servers_share_a_budget_of_steps_exactly_even_if_reports_repeat():
     for sequence in range(1, 5):
         for index, order in enumerate(orders):
             for _ in range(2):
-                orders[index] = ledger.report(Results(lease=order.lease, sequence=sequence, steps=order.steps))
+                orders[index] = ledger.report(
+                    Results(lease=order.lease, sequence=sequence, steps=order.steps, delivered=1001)
+                )
     assert ledger.is_closed()
     assert ledger.progress().steps == 1001
 
@@ -75,3 +77,21 @@ def test_a_hung_server_does_not_keep_a_spent_run_open(monkeypatch):
     assert not ledger.is_closed()
     time.sleep(0.25)
     assert ledger.is_closed()
+
+
+def test_every_step_is_delivered_lost_or_in_flight():
+    ledger, _ = open_ledger({}, Progress(steps=100, lost_steps=5, steps_in_flight=20))
+
+    def accounts():
+        return (progress := ledger.progress()).steps, progress.lost_steps, progress.steps_in_flight
+
+    assert accounts() == (100, 25, 0)
+    lease = ledger.lease("a").lease
+    ledger.report(Results(lease=lease, sequence=1, steps=256))
+    assert accounts() == (356, 25, 256)
+    ledger.report(Results(lease=lease, sequence=2, steps=256, delivered=256))
+    for _ in range(2):
+        ledger.report(Results(lease=lease, sequence=3, steps=10, delivered=256, lost=256))
+    assert accounts() == (622, 281, 10)
+    ledger.lease("a")
+    assert accounts() == (622, 291, 0)

@@ -23,3 +23,10 @@ def test_env_servers_spread_over_peers_and_move_only_when_they_must():
     assert assigned("234") == "baa"
     check_in("a", "replay", leaving=True)
     assert assigned("234") == "bbb"
+
+
+def test_a_restarted_service_replaces_the_one_in_its_seat_at_once():
+    roster = Roster()
+    for name, seat in (("old", "policy"), ("other", "policy-2"), ("new", "policy")):
+        roster.check_in(Member(identity=Identity(name=name), role="policy", seat=seat, data_address=name))
+    assert roster.seats("policy") == {"policy": "new", "policy-2": "other"}

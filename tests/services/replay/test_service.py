@@ -3,6 +3,7 @@ import itertools
 import pytest
 
 from arcadeq.errors import ArcadeqError
+from arcadeq.service.waits import Waits
 from arcadeq.v1.learner_pb2 import Identity
 from arcadeq.v1.wire_pb2 import KIND_ACT, KIND_INSERT, KIND_SAMPLE, Header
 from arcadeq.wire import sockets
@@ -18,7 +19,7 @@ PLAN = blueprint(NUMBERED, {"replay.samples_per_insert": 2})
 class Replay:
     def __init__(self, folder=None):
         self.server, self.api = Server(IDENTITY, "127.0.0.1"), ReplayApi()
-        self.desk = Desk(PLAN, self.server, folder, self.api, Shard())
+        self.desk = Desk(PLAN, self.server, folder, self.api, Shard(), Waits())
 
     def link(self):
         return Link(IDENTITY, lambda: self.server.address)
