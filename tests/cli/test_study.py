@@ -1,4 +1,4 @@
-"""Runs that see their position and keep milestones, through the real services."""
+"""The classic and tabular presets, the position and milestones, through the real services."""
 
 import gymnasium
 import numpy as np
@@ -9,19 +9,19 @@ from arcadeq.cli.agents import load_agent
 from arcadeq.games.catalog import open_game
 from arcadeq.games.lanes import Lanes
 from arcadeq.runs.folder import RunFolder
-from rig import arcadeq, assignments, served_address
+from rig import CORRIDOR, TINY, arcadeq, assignments, served_address
+from tiny_games import corridor_image
 
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     path = tmp_path_factory.mktemp("runs") / "plane"
     values = {
-        "agent.position": True,
         "run.milestones": "5,30,999",
         "replay.min_size": 200,
         "replay.samples_per_insert": 1,
     }
-    arcadeq("train", "plane", "--run", path, "--episodes=30", *assignments(values))
+    arcadeq("train", "plane", "--run", path, "--preset=classic", "--episodes=30", *assignments(values))
     return path
 
 
@@ -71,3 +71,12 @@ def test_a_client_that_does_not_is_told(client):
     for position in (-1, 401):
         with pytest.raises(ArcadeqError, match="from 0 to 400 pixels"):
             client.act(stack, position=position)
+
+
+def test_a_table_trains_resumes_and_serves_known_q_values(tmp_path, start):
+    values = TINY | {f"actor.epsilon_{end}": 1 for end in ("high", "low")} | {"learner.discount": 0.8}
+    arcadeq("train", CORRIDOR, "--run", tmp_path, "--preset=tabular", "--steps=1500", *assignments(values))
+    arcadeq("train", CORRIDOR, "--run", tmp_path, "--steps=1501")  # too short to learn it all again
+    with PolicyClient(served_address(start("serve", tmp_path, "--port=0"))) as client, client.episode() as episode:
+        q_values = [episode.act(corridor_image(cell)).q_values for cell in range(3)]
+    assert np.array(q_values) == pytest.approx(np.array([[0.512, 0.64], [0.64, 0.8], [0.8, 1]]), abs=0.01)

@@ -8,7 +8,7 @@ import numpy as np
 import safetensors.torch
 import torch
 from numpy.typing import NDArray
-from torch.nn.functional import huber_loss
+from torch.nn.functional import huber_loss, mse_loss
 
 from arcadeq.agent.hardware import choose_hardware
 from arcadeq.agent.network import Inputs, QNetwork
@@ -16,6 +16,7 @@ from arcadeq.blueprint import Blueprint
 from arcadeq.errors import ArcadeqError
 from arcadeq.games.game import Pixels
 from arcadeq_learner.adam import Adam
+from arcadeq_learner.algorithm import Update
 
 MAX_FAILURES = 100
 
@@ -31,12 +32,6 @@ class Batch(NamedTuple):
     weight: torch.Tensor
 
 
-class Update(NamedTuple):
-    loss: float
-    mean_q: float
-    td_errors: NDArray[np.float32]
-
-
 class DQN:
     def __init__(self, blueprint: Blueprint) -> None:
         self._settings, self.hardware = (blueprint.settings.learner, choose_hardware(blueprint.settings.compute))
@@ -44,6 +39,7 @@ class DQN:
         self.online = QNetwork(blueprint, self.hardware)
         self.target = copy.deepcopy(self.online).freeze()
         self._optimizer = Adam(self.online)
+        self._loss = huber_loss if self._settings.loss == "huber" else mse_loss
         self.updates = self._failures = 0
 
     @torch.no_grad()
@@ -62,7 +58,7 @@ class DQN:
         """None if the gradient is not finite, in which case nothing changes."""
         all_q = self.online(batch.state)
         q, targets = all_q.gather(1, batch.action), self.targets(batch, all_q)
-        loss = (batch.weight * huber_loss(q, targets, reduction="none")).mean()
+        loss = (batch.weight * self._loss(q, targets, reduction="none")).mean()
         if not self._optimizer.step(loss, learning_rate, self._settings.max_gradient_norm):
             self._failures += 1
             if self._failures < MAX_FAILURES:

@@ -4,6 +4,7 @@ import contextlib
 import logging
 import time
 from statistics import fmean
+from typing import Any
 
 from prometheus_client import Counter
 
@@ -15,9 +16,9 @@ from arcadeq.runs.progress import Progress
 from arcadeq.service.shell import LATENCY, Shell
 from arcadeq.service.waits import Stopped
 from arcadeq_learner import schedules
+from arcadeq_learner.algorithm import Update, open_algorithm
 from arcadeq_learner.api import LearnerApi
 from arcadeq_learner.charts import Charts
-from arcadeq_learner.dqn import DQN, Batch, Update
 from arcadeq_learner.episode_log import EpisodeLog
 from arcadeq_learner.feed import Feed, Receipt
 
@@ -41,7 +42,7 @@ class Trainer:
         self._shell, self._api, self._ledger = shell, api, api.ledger
         self._blueprint, self._settings, self._folder = blueprint, blueprint.settings, folder
         self._episode_log, self._first_version = episode_log, first_version
-        self._dqn = DQN(blueprint)
+        self._algorithm = open_algorithm(blueprint)
         self._charts = Charts(folder.tensorboard, self._ledger.progress().steps)
         self._best_skill = None
         with contextlib.suppress(ArcadeqError):  # a damaged best is no reason not to train
@@ -54,17 +55,23 @@ class Trainer:
         self._charted_at = self._saved_at = self._counted_at = time.monotonic()
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        self._dqn.restore(checkpoint.files[WEIGHTS], checkpoint.files[TRAINING], checkpoint.state.progress.updates)
+        self._algorithm.restore(
+            checkpoint.files[WEIGHTS], checkpoint.files[TRAINING], checkpoint.state.progress.updates
+        )
 
     def run(self) -> None:
-        log.info("Learning on %s.", self._dqn.hardware)
+        log.info("Learning on %s.", self._algorithm.hardware)
         self._publish()  # before the first sample, which cannot exist until a policy has played
         if not self._folder.checkpoints.names("latest"):  # so that `serve` and `eval` work from the start
             self._save("latest")
         self._shell.ready()
         waits, roster = self._shell.waits, self._api.roster
         feed = Feed(
-            self._blueprint, self._shell.identity, lambda: roster.data_addresses("replay"), self._dqn.prepare, waits
+            self._blueprint,
+            self._shell.identity,
+            lambda: roster.data_addresses("replay"),
+            self._algorithm.prepare,
+            waits,
         )
         with contextlib.closing(feed), contextlib.closing(self._charts):
             with contextlib.suppress(Stopped):
@@ -78,7 +85,7 @@ class Trainer:
             self._api.finished = self._ledger.is_closed()
             waits.until("a stop: the run is finished", waits.pause)
 
-    def _next(self, feed: Feed[Batch], seconds: float) -> tuple[Batch, Receipt] | tuple[()] | None:
+    def _next(self, feed: Feed[Any], seconds: float) -> tuple[Any, Receipt] | tuple[()] | None:
         """A batch, or nothing at the budget's end. Charts and checkpoints are kept up while none comes."""
         now = time.monotonic()
         if now - self._charted_at >= CHART_SECONDS:
@@ -89,9 +96,9 @@ class Trainer:
             self._save("latest")
         return feed.take(seconds) or (() if self._ledger.is_closed() else None)
 
-    def _learn(self, batch: Batch, receipt: Receipt) -> None:
+    def _learn(self, batch: Any, receipt: Receipt) -> None:
         with LATENCY.labels("update").time():
-            update = self._dqn.update(batch, self._learning_rate)
+            update = self._algorithm.update(batch, self._learning_rate)
         if update is None:
             SKIPPED.inc()
             return
@@ -99,7 +106,7 @@ class Trainer:
             receipt.send_errors(update.td_errors)
         self._recent.append(update)
         self._budget_spent = self._ledger.note_update()
-        if self._dqn.updates % self._settings.learner.publish_interval == 0:
+        if self._algorithm.updates % self._settings.learner.publish_interval == 0:
             self._publish()
 
     @property
@@ -108,10 +115,10 @@ class Trainer:
 
     @property
     def _version(self) -> int:
-        return self._first_version + self._dqn.updates
+        return self._first_version + self._algorithm.updates
 
     def _publish(self) -> None:
-        self._api.publisher.publish(self._dqn.weights(), self._version)
+        self._api.publisher.publish(self._algorithm.weights(), self._version)
 
     def _chart(self) -> None:
         progress = self._ledger.progress()
@@ -127,9 +134,9 @@ class Trainer:
             self._save("best", progress)
 
     def _save(self, kind: Kind, judged_by: Progress | None = None) -> None:
-        state, files = self._state(judged_by), {WEIGHTS: self._dqn.weights()}
+        state, files = self._state(judged_by), {WEIGHTS: self._algorithm.weights()}
         if kind == "latest":
-            files[TRAINING] = self._dqn.training_state()
+            files[TRAINING] = self._algorithm.training_state()
             self._saved_at = time.monotonic()
         self._folder.checkpoints.save(kind, state, files)
         self._charts.flush()
@@ -137,7 +144,7 @@ class Trainer:
     def _save_milestones(self) -> None:
         episodes, self._counted_at = self._ledger.progress().episodes, time.monotonic()
         for count in [count for count in self._milestones if count <= episodes]:
-            self._folder.checkpoints.save_milestone(count, self._state(), {WEIGHTS: self._dqn.weights()})
+            self._folder.checkpoints.save_milestone(count, self._state(), {WEIGHTS: self._algorithm.weights()})
             self._milestones.remove(count)
 
     def _state(self, judged_by: Progress | None = None) -> State:

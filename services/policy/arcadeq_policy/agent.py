@@ -6,12 +6,9 @@ from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
-import safetensors.torch
-import torch
 from numpy.typing import NDArray
 
-from arcadeq.agent.hardware import choose_hardware
-from arcadeq.agent.network import QNetwork
+from arcadeq.agent.predictor import open_predictor
 from arcadeq.blueprint import Blueprint
 from arcadeq.games.game import Pixels
 
@@ -28,19 +25,18 @@ class _Request:
 
 
 class Agent:
-    """A network and its weights. Any thread may use it or swap them."""
+    """A Q-function and its weights. Any thread may use it or swap them."""
 
     def __init__(self, blueprint: Blueprint) -> None:
         self.blueprint, self.version = blueprint, 0
-        self._network = QNetwork(blueprint, choose_hardware(blueprint.settings.compute)).freeze()
+        self._predictor = open_predictor(blueprint)
         self._weights_lock, self._turn = threading.Lock(), threading.Condition(threading.Lock())
         self._waiting: deque[_Request] = deque()
         self._answering = self._crowded = False
 
     def load(self, weights: bytes, version: int) -> None:
-        tensors = safetensors.torch.load(weights)
         with self._weights_lock:
-            self._network.load_state_dict(tensors)
+            self._predictor.load(weights)
             self.version = version
 
     def q_values(self, stacks: Pixels, previous_actions: NDArray[np.int32]) -> tuple[NDArray[np.float32], int]:
@@ -80,8 +76,8 @@ class Agent:
     def _answer(self, requests: list[_Request]) -> None:
         stacks = np.concatenate([request.stacks for request in requests]) if requests[1:] else requests[0].stacks
         previous_actions = np.concatenate([request.previous_actions for request in requests])
-        with self._weights_lock, torch.inference_mode():
-            q_values = self._network(self._network.prepare(stacks, previous_actions)).cpu().numpy()
+        with self._weights_lock:
+            q_values = self._predictor.q_values(stacks, previous_actions)
             for request in requests:
                 count = len(request.stacks)
                 request.answer, q_values = (q_values[:count], self.version), q_values[count:]

@@ -1,1 +1,1 @@
-"""The Q-network, and the hardware that it runs on."""
+"""The Q-function, as a network or as a table, and the hardware that it runs on."""

@@ -4,11 +4,12 @@ import warnings
 from typing import NamedTuple, Self
 
 import numpy as np
+import safetensors.torch
 import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from arcadeq.agent.hardware import Hardware
+from arcadeq.agent.hardware import Hardware, choose_hardware
 from arcadeq.agent.torsos import TORSOS
 from arcadeq.blueprint import Blueprint
 from arcadeq.games.game import Pixels
@@ -81,3 +82,18 @@ class QNetwork(nn.Module):
             return output
         value, advantages = output[:, :1], output[:, 1:]
         return value + advantages - advantages.mean(1, keepdim=True)
+
+
+class FrozenNetwork:
+    """A network as a `Predictor`."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        self._network = QNetwork(blueprint, choose_hardware(blueprint.settings.compute)).freeze()
+
+    def load(self, weights: bytes) -> None:
+        self._network.load_state_dict(safetensors.torch.load(weights))
+
+    @torch.inference_mode()
+    def q_values(self, stacks: Pixels, previous_actions: NDArray[np.int32]) -> NDArray[np.float32]:
+        q_values: NDArray[np.float32] = self._network(self._network.prepare(stacks, previous_actions)).cpu().numpy()
+        return q_values

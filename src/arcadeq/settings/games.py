@@ -73,6 +73,10 @@ class MarioSettings(GameSettings):
     """For each pixel moved right."""
     reward_left: Reward = -1.0
     """For each pixel moved left."""
+    reward_step_right: Reward = 0.0
+    """For each step that moves right, however far."""
+    reward_step_left: Reward = 0.0
+    """For each step that moves left, however far."""
     reward_score: Reward = 0.0
     """For each point of the game's own score."""
     reward_second: Reward = -6.0

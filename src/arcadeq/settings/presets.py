@@ -41,6 +41,35 @@ GAME_DEFAULTS: dict[str, dict[str, Any]] = {
 DEFAULT_STEPS = {"mario": 1_500_000, "plane": 150_000, "gym": 2_000_000}
 """The budget of a run that is given none."""
 
+_TEXTBOOK: dict[str, Any] = {
+    "agent.frame_stack": 1,
+    "agent.position": PerGame(plane=True, mario=True),
+    "agent.dueling": False,
+    "actor.epsilon_start": 1,
+    "actor.random_hold": 1,
+    "actor.snapshot_starts": 0,
+    "replay.prioritized": False,
+    "replay.samples_per_insert": 2,
+    "learner.n_step": 1,
+    "learner.double_q": False,
+    "learner.advantage_learning": 0,
+    "learner.final_learning_rate_ratio": 1,
+    "game.reward_right": PerGame(mario=0),
+    "game.reward_left": PerGame(mario=0),
+    "game.reward_step_right": PerGame(mario=5),
+    "game.reward_step_left": PerGame(mario=-5),
+    "game.reward_score": PerGame(mario=1),
+    "game.reward_second": PerGame(mario=-0.1),
+    "game.reward_death": PerGame(mario=0),
+    "game.reward_flag": PerGame(mario=0),
+}
+"""What the table and the classic DQN share, so that they are compared on one task."""
+
+
+def _one_epsilon(final: float | PerGame, steps: PerGame) -> dict[str, Any]:
+    return {"actor.epsilon_high": final, "actor.epsilon_low": final, "actor.epsilon_steps": steps}
+
+
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     # The Nature network with the usual additions: double Q, a dueling head and priorities.
@@ -51,5 +80,34 @@ PRESETS: dict[str, dict[str, Any]] = {
         "learner.advantage_learning": 0,
         "learner.learning_rate": 2.5e-4,
         "learner.target_interval": 250,
+    },
+    # The DQN of Mnih et al. (2015), on one frame and the position, with a network and batch that a laptop can afford.
+    "classic": {
+        **_TEXTBOOK,
+        **_one_epsilon(0.02, PerGame(plane=100_000, mario=300_000, gym=300_000)),
+        "run.episodes": 10_000,
+        "run.milestones": (100, 8_000, 10_000),
+        "agent.network": "small",
+        "agent.previous_action": False,
+        "learner.batch_size": 32,
+        "learner.learning_rate": 2.5e-4,
+        "learner.discount": PerGame(plane=0.95, mario=0.95, gym=0.99),
+        "learner.loss": "mse",
+        "learner.reward_clip": 1,
+        "learner.reward_scale": 1,
+        "learner.target_interval": 250,
+    },
+    "tabular": {
+        **_TEXTBOOK,
+        **_one_epsilon(PerGame(plane=0.01, mario=0.05, gym=0.05), PerGame(plane=20_000, mario=100_000, gym=100_000)),
+        "run.episodes": 5_000,
+        "agent.network": "table",
+        "agent.previous_action": PerGame(plane=False, mario=True, gym=False),
+        "learner.batch_size": 128,
+        "learner.learning_rate": PerGame(plane=0.05, mario=0.03, gym=0.1),
+        "learner.discount": PerGame(plane=0.8, mario=0.9, gym=0.99),
+        "learner.reward_clip": PerGame(mario=5),
+        "learner.reward_scale": 1,
+        "learner.publish_interval": 8,
     },
 }

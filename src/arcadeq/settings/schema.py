@@ -35,8 +35,8 @@ class ComputeSettings(Section):
 
 
 class AgentSettings(Section):
-    network: Literal["small", "nature"] = "small"
-    """The convolutional network."""
+    network: Literal["small", "nature", "table"] = "small"
+    """The Q-function: a convolutional network, or a table over a quantized state."""
     frame_stack: Whole = Field(4, ge=1, le=16)
     """The latest frames that the agent sees."""
     previous_action: bool = True
@@ -45,6 +45,10 @@ class AgentSettings(Section):
     """Whether it is told the player's x, which its clients must then send. The plane and Mario have one."""
     dueling: bool = True
     """Whether the head splits Q into a value and advantages."""
+
+    @property
+    def is_table(self) -> bool:
+        return self.network == "table"
 
 
 class ActorSettings(Section):
@@ -89,7 +93,7 @@ class LearnerSettings(Section):
     batch_size: Whole = Field(64, ge=1, le=4096)
     """Transitions in one update."""
     learning_rate: float = Field(8e-4, gt=0, le=1)
-    """Adam's step size at first."""
+    """The step size at first: Adam's, or a table's alpha."""
     final_learning_rate_ratio: Fraction = 0.05
     """It falls linearly to this share of itself as the budget runs out."""
     discount: Fraction = 0.95
@@ -100,6 +104,8 @@ class LearnerSettings(Section):
     """The training reward is the game's reward times this."""
     reward_clip: float = Field(0, ge=0)
     """Before that, each step's reward is clipped to plus or minus this. 0 means never."""
+    loss: Literal["huber", "mse"] = "huber"
+    """Huber's loss, or the mean squared error."""
     double_q: bool = False
     """The online network picks the action that the target network values."""
     advantage_learning: float = Field(0.5, ge=0, lt=1)

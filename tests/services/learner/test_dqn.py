@@ -59,3 +59,10 @@ def test_a_gradient_that_is_not_finite_never_reaches_the_weights():
     with pytest.raises(ArcadeqError, match="not finite"):
         dqn.update(batch, 1e-3)
     assert dqn.weights() == before
+
+
+@pytest.mark.parametrize(("loss", "by_hand"), [("huber", lambda error: abs(error) - 0.5), ("mse", np.square)])
+def test_the_loss_is_the_one_that_is_set(loss, by_hand):
+    dqn = DQN(blueprint(NUMBERED, {"learner.loss": loss}))
+    update = dqn.update(random_batch(dqn, 0, reward=10), 1e-3)
+    assert update.loss == pytest.approx(by_hand(update.td_errors).mean())

@@ -27,6 +27,8 @@ class Referee:
         reward = (
             weights.reward_right * max(moved, 0)
             + weights.reward_left * max(-moved, 0)
+            + weights.reward_step_right * (moved > 0)
+            + weights.reward_step_left * (moved < 0)
             + weights.reward_score * (score - self.score)
             + weights.reward_second * frames / 60
         )
