@@ -1,7 +1,5 @@
 """Run folders made without training, by the learner's own writers."""
 
-import contextlib
-
 import safetensors.torch
 import torch
 
@@ -18,7 +16,8 @@ from rig import blueprint
 def make_run(path, game="plane", values=None, returns=(), holding=None):
     """Episode n ends at step 10n and second n/2. `holding` names the action that its agent always takes."""
     plan, folder = blueprint(game, values), RunFolder(path)
-    with folder.training(plan.settings), contextlib.closing(EpisodeLog(folder.episode_log, 0)) as log:
+    with folder.training(plan.settings):
+        log = EpisodeLog(folder.episode_log, 0)
         for number, value in enumerate(returns, 1):
             episode = Episode(game_return=value, steps=10, ending="death")
             log.add(episode, Progress(episodes=number, steps=10 * number, seconds=number / 2))

@@ -4,9 +4,9 @@ from pathlib import Path
 from statistics import fmean
 
 from prometheus_client import Counter, Gauge
-from tensorboardX import SummaryWriter
 
 from arcadeq.runs.progress import Progress
+from arcadeq_learner.events import Events
 
 _TOTALS = {
     "steps": Counter("arcadeq_steps", "The run's training steps."),
@@ -26,7 +26,7 @@ _LEARNING = {
 
 class Charts:
     def __init__(self, folder: Path, resumed_steps: int) -> None:
-        self._events = SummaryWriter(str(folder), purge_step=resumed_steps + 1, flush_secs=10)
+        self._events = Events(folder, resumed_steps)
         self._counted = Progress()
 
     def add(self, progress: Progress, learning: dict[str, float]) -> None:
@@ -44,12 +44,11 @@ class Charts:
                 scalars[f"{lane}/x_position"] = fmean(recent.x_positions)
                 _X_POSITION.labels(lane).set(fmean(recent.x_positions))
         if progress.steps > self._counted.steps:
-            for tag, value in scalars.items():
-                self._events.add_scalar(tag, value, progress.steps)
+            self._events.add(scalars, progress.steps)
         self._counted = progress
 
     def flush(self) -> None:
-        self._events.flush()
+        self._events.close()
 
     def close(self) -> None:
         self._events.close()

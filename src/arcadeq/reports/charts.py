@@ -44,8 +44,8 @@ def episode_chart(measure: Measure, against: str, window: int | None) -> Figure:
             raws = [Curve(log[AXES[against]] / unit, log[measure.column]) for log in logs if len(log)]
             for raw in raws:
                 shown = evenly(len(raw.x), dots)
-                look = {"ms": 2.2, "mew": 0, "alpha": 0.22, "color": colour(group.number), "zorder": 1}
-                panel.plot(raw.x[shown], raw.y[shown], "o", rasterized=True, **look)  # type: ignore[arg-type]
+                ink = colour(group.number), 0.22 if len(shown) > 500 else 0.45
+                panel.plot(raw.x[shown], raw.y[shown], "o", ms=2.2, mew=0, color=ink, zorder=1, rasterized=True)
             _draw(panel, group, [moving_mean(raw, window or default_window(len(raw.x))) for raw in raws])
         if measure.floor is not None:
             panel.axhline(measure.floor, color=FAINT, linestyle="--", linewidth=1)
