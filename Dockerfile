@@ -12,7 +12,7 @@ RUN python -m pip install --no-cache-dir --root-user-action ignore "uv>=0.14" \
 # Numba writes beside its cache, and the root is read-only, so each start copies the kernels to /tmp.
 ENV HOME=/tmp NUMBA_CACHE_DIR=/tmp/kernels PYTHONUNBUFFERED=1 \
     MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=134217728
-ENTRYPOINT ["sh", "-c", "cp -R /opt/kernels /tmp/ && exec arcadeq \"$@\"", "arcadeq"]
+ENTRYPOINT ["/opt/arcadeq/scripts/entrypoint"]
 
 FROM libraries AS env-server
 COPY . .

@@ -29,6 +29,7 @@ PIPELINE = [
         {
             "all": f"sum(rate(arcadeq_env_steps_total{WINDOW}))",
             "{{pod}}": f"sum by (pod) (rate(arcadeq_env_steps_total{WINDOW}))",
+            "lost": f"sum(rate(arcadeq_lost_steps_total{WINDOW}))",
         },
     ),
     ("Policy: actions", "cps", {"{{pod}} {{caller}}": f"rate(arcadeq_policy_actions_total{WINDOW})"}),

@@ -1,4 +1,5 @@
 import contextlib
+import os
 import subprocess
 import tarfile
 from pathlib import Path
@@ -10,22 +11,15 @@ import torch
 from rig import CORRIDOR, ENVIRONMENT, TINY, arcadeq, assignments, command
 
 torch.set_num_threads(1)
+for name in os.environ.keys() - ENVIRONMENT.keys():  # such as the developer's own ARCADEQ_SECRET
+    del os.environ[name]
 
 
 def pytest_addoption(parser):
     parser.addoption("--kubeconfig", help="Run tests/k8s/test_cluster.py on this file's current cluster.")
     parser.addoption("--image-pattern", help="Its images, with {} for arcadeq, arcadeq-env-server and prometheus.")
+    parser.addoption("--fuzz-rounds", type=int, default=100, help="Damaged inputs for each of tests/test_fuzz.py.")
     parser.addoption("--browser", action="store_true", help="Test the report in Chromium, with chromedriver.")
-    parser.addoption("--faults", action="store_true", help="Run the slow tests of faults, which need Linux.")
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "faults: runs only with --faults")
-
-
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("faults") and not item.config.getoption("--faults"):
-        pytest.skip("needs --faults")
 
 
 def starter():

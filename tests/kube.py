@@ -1,5 +1,6 @@
 """A cluster that a test was given, and k8s/ applied to it with only images and sizes changed."""
 
+import base64
 import contextlib
 import json
 import os
@@ -51,6 +52,10 @@ class Kube:
     def are_ready(self, component, count):
         statuses = [(pod["status"].get("containerStatuses") or [{}])[0] for pod in self.pods(component)]
         return [status.get("ready") for status in statuses] == [True] * count
+
+    def secrets(self):
+        data = json.loads(self.kubectl("get", "secret/arcadeq", "--output=json"))["data"]
+        return {key: base64.b64decode(value).decode() for key, value in data.items()}
 
     def arcadeq(self, *arguments, **options):
         return arcadeq("cluster", *arguments, env={"KUBECONFIG": self._kubeconfig}, **options)

@@ -5,6 +5,7 @@ import csv
 import json
 import os
 import re
+import secrets
 import socket
 import subprocess
 import sys
@@ -30,6 +31,7 @@ from arcadeq_learner.roster import Roster
 from arcadeq_replay.store import Chunk
 
 CORRIDOR, NUMBERED = "gym:tiny_games:Corridor-v0", "gym:tiny_games:Numbered-v0"
+SECRET = secrets.token_hex()
 TINY = {
     "game.frame_size": 36,
     "actor.lanes": 4,
@@ -105,6 +107,15 @@ def is_gone(process):
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def certify(folder):
+    """A self-signed certificate for loopback, and the environment that uses it."""
+    certificate, key = str(folder / "certificate.pem"), str(folder / "key.pem")
+    request = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test -addext"
+    files = "-out", certificate, "-keyout", key
+    subprocess.run([*request.split(), "subjectAltName=IP:127.0.0.1", *files], check=True, capture_output=True)
+    return {"ARCADEQ_TLS_CERT": certificate, "ARCADEQ_TLS_KEY": key, "ARCADEQ_TLS_CA": certificate}
 
 
 def free_port():

@@ -15,8 +15,11 @@ spec:
       containers:
         - name: main
           image: arcadeq
-          args: [service, replay, "--learner=learner:50051", --data=/data,
+          args: [service, replay, "--learner=learner:50051", --data=/data, --shard=$(POD_INDEX),
                  --port=50051, --metrics-port=9100, --public-host=$(POD_IP)]
+          env:
+            - name: POD_INDEX
+              valueFrom: {fieldRef: {fieldPath: "metadata.labels['apps.kubernetes.io/pod-index']"}}
           resources:
             requests: {cpu: 250m, memory: 1Gi}
             limits: {cpu: 1, memory: 3Gi}

@@ -14,11 +14,8 @@ spec:
         - name: main
           image: docker.io/grafana/grafana:12.1.0
           env:
-            # It has no accounts, so no password: whoever may port-forward can look, and nobody can edit.
-            - {name: GF_AUTH_ANONYMOUS_ENABLED, value: "true"}
-            - {name: GF_AUTH_BASIC_ENABLED, value: "false"}
-            - {name: GF_AUTH_DISABLE_LOGIN_FORM, value: "true"}
-            - {name: GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION, value: "true"}
+            - name: GF_SECURITY_ADMIN_PASSWORD
+              valueFrom: {secretKeyRef: {name: arcadeq, key: grafana-password}}
             - {name: GF_ANALYTICS_REPORTING_ENABLED, value: "false"}
             - {name: GF_PATHS_DATA, value: /tmp/grafana}
             - {name: GF_PATHS_PLUGINS, value: /tmp/grafana/plugins}

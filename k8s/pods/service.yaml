@@ -14,6 +14,8 @@ spec:
           env:
             - name: POD_IP
               valueFrom: {fieldRef: {fieldPath: status.podIP}}
+            - name: ARCADEQ_SECRET
+              valueFrom: {secretKeyRef: {name: arcadeq, key: secret}}
             # Thread pools would otherwise be sized for the whole node.
             - name: OMP_NUM_THREADS
               valueFrom: {resourceFieldRef: {resource: requests.cpu}}

@@ -1,4 +1,4 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: arcadeq
-resources: [namespace.yaml, run.yaml]
+resources: [namespace.yaml, run.yaml, secrets.yaml]

@@ -2,10 +2,13 @@
 
 import contextlib
 from collections.abc import Iterator
+from typing import Any
 
 import grpc
 
+from arcadeq import tls
 from arcadeq.errors import ArcadeqError
+from arcadeq.secret import shared_secret
 
 MAX_MESSAGE_BYTES = 64 << 20
 SHARED_OPTIONS = [
@@ -26,8 +29,28 @@ _CLIENT_OPTIONS = [
 ]
 
 
-def open_channel(address: str) -> grpc.Channel:
-    return grpc.insecure_channel(address, SHARED_OPTIONS + _CLIENT_OPTIONS)
+def open_channel(address: str, token: str | None = None) -> grpc.Channel:
+    """With no token given, it calls as one of the services, if this process has their secret."""
+    if token is None and (secret := shared_secret()):
+        token = secret.service_token
+    options = SHARED_OPTIONS + _CLIENT_OPTIONS
+    if address.startswith(tls.SCHEME):
+        channel = grpc.secure_channel(address.removeprefix(tls.SCHEME), tls.channel_credentials(), options)
+    else:
+        channel = grpc.insecure_channel(address, options)
+    return grpc.intercept_channel(channel, _Bearer(token)) if token else channel
+
+
+class _Bearer(grpc.UnaryUnaryClientInterceptor, grpc.UnaryStreamClientInterceptor, grpc.StreamStreamClientInterceptor):
+    """Shows a token with each call. gRPC's own call credentials work only over TLS."""
+
+    def __init__(self, token: str) -> None:
+        self._metadata = [("authorization", f"Bearer {token}")]
+
+    def _call(self, continuation: Any, client_call_details: Any, request: Any) -> Any:
+        return continuation(client_call_details._replace(metadata=self._metadata), request)
+
+    intercept_unary_unary = intercept_unary_stream = intercept_stream_stream = _call  # type: ignore[assignment]
 
 
 @contextlib.contextmanager

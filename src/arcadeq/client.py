@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from arcadeq.channel import explained, open_channel
 from arcadeq.errors import ArcadeqError
 from arcadeq.images import to_image
+from arcadeq.secret import client_token
 from arcadeq.v1.policy_pb2 import Decision, DescribeRequest, Image, Model, Observation, Observations
 from arcadeq.v1.policy_pb2_grpc import PolicyStub
 
@@ -36,9 +37,10 @@ def _action(decision: Decision) -> Action:
 class PolicyClient:
     """A connection to a policy. A call that fails, or takes over `timeout` seconds, raises ArcadeqError."""
 
-    def __init__(self, address: str, timeout: float = 10.0) -> None:
+    def __init__(self, address: str, timeout: float = 10.0, token: str | None = None) -> None:
+        """The token is ARCADEQ_TOKEN unless it is given. An address that starts with tls:// is called over TLS."""
         self._name, self._timeout = f"The policy at {address}", timeout
-        self._channel = open_channel(address)
+        self._channel = open_channel(address, client_token(token))
         self._stub = PolicyStub(self._channel)
 
     def describe(self) -> Model:

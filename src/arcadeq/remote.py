@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from arcadeq.channel import explained, open_channel
 from arcadeq.games.game import GameSpec, Pixels
 from arcadeq.images import from_image
+from arcadeq.secret import client_token
 from arcadeq.v1.env_server_pb2 import OpenRequest, Outcomes, ResetRequest, SessionRequest, StepRequest
 from arcadeq.v1.env_server_pb2_grpc import ArcadeStub
 
@@ -22,9 +23,11 @@ _METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 15}
 
 
 class _Session:
-    def __init__(self, address: str, game: str, lanes: int, timeout: float, settings: dict[str, Any]) -> None:
+    def __init__(
+        self, address: str, game: str, lanes: int, timeout: float, token: str | None, settings: dict[str, Any]
+    ) -> None:
         self._name, self._timeout, self._lanes = f"The env server at {address}", timeout, lanes
-        self._channel = open_channel(address)
+        self._channel = open_channel(address, client_token(token))
         self._stub = ArcadeStub(self._channel)
         request = OpenRequest(game=game, lanes=lanes, settings={key: str(value) for key, value in settings.items()})
         session = self._call(self._stub.Open, request)
@@ -64,9 +67,15 @@ class RemoteEnv(gymnasium.Env[Pixels, np.int64]):
     metadata = _METADATA
 
     def __init__(
-        self, address: str, game: str, render_mode: str | None = None, timeout: float = 60, **settings: Any
+        self,
+        address: str,
+        game: str,
+        render_mode: str | None = None,
+        timeout: float = 60,
+        token: str | None = None,
+        **settings: Any,
     ) -> None:
-        self._session, self.render_mode = _Session(address, game, 1, timeout, settings), render_mode
+        self._session, self.render_mode = _Session(address, game, 1, timeout, token, settings), render_mode
         self.observation_space, self.action_space = self._session.observation_space, self._session.action_space
         self._playing = False
 
@@ -95,8 +104,10 @@ class RemoteVectorEnv(VectorEnv[Pixels, NDArray[np.int64], NDArray[Any]]):
 
     metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
 
-    def __init__(self, num_envs: int, address: str, game: str, timeout: float = 60, **settings: Any) -> None:
-        self._session, self.num_envs = _Session(address, game, num_envs, timeout, settings), num_envs
+    def __init__(
+        self, num_envs: int, address: str, game: str, timeout: float = 60, token: str | None = None, **settings: Any
+    ) -> None:
+        self._session, self.num_envs = _Session(address, game, num_envs, timeout, token, settings), num_envs
         self.single_observation_space = self._session.observation_space
         self.single_action_space = self._session.action_space
         self.observation_space = batch_space(self.single_observation_space, num_envs)

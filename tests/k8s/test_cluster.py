@@ -3,6 +3,7 @@
 import imageio_ffmpeg
 import pytest
 
+from arcadeq import ArcadeqError, PolicyClient
 from kube import Kube
 from monitoring import ask, queries_without_data
 from rig import arcadeq_json, wait_for
@@ -49,6 +50,23 @@ def test_it_trains(kube):
     assert learns_on(kube)["game"] == "mario-1-1"
     eventually(lambda: all(kube.are_ready(service, 1) for service in ("learner", "replay", "policy", "env-server")))
     assert kube.python("import importlib.util as i, os; print(i.find_spec('torch'), os.getuid())") == "None 10001\n"
+
+
+def test_only_those_with_the_token_can_query(kube):
+    token = kube.arcadeq("token").stdout.strip()
+    with kube.forwarded("policy", 50051) as address:
+        with PolicyClient(address, token=token) as client:
+            assert client.describe().game == "mario-1-1"
+        with PolicyClient(address) as client, pytest.raises(ArcadeqError, match="UNAUTHENTICATED"):
+            client.describe()
+    secrets = kube.secrets()
+    assert secrets["token"] == token
+    assert min(map(len, secrets.values())) >= 32
+    public = kube.kubectl("get", "all,configmaps", "-o=yaml")
+    public += "".join(
+        kube.kubectl("logs", pod["metadata"]["name"]) for pod in kube.pods() if pod["status"]["phase"] == "Running"
+    )
+    assert not any(secret in public for secret in secrets.values())
 
 
 def test_kernels_came_compiled(kube):
@@ -106,6 +124,14 @@ def test_applying_again_keeps_the_scaling(kube):
         kube.kubectl("get", "deployment/policy", "statefulset/replay", "-o=jsonpath={.items[*].spec.replicas}") == "2 2"
     )
     assert {pod["metadata"]["uid"] for pod in kube.pods()} == before
+
+
+def test_the_secrets_are_made_once(kube):
+    before = kube.secrets()
+    kube.kubectl("delete", "deployment/secrets", "--cascade=foreground")
+    kube.apply()
+    eventually(lambda: kube.are_ready("secrets", 1) and "Kept" in kube.kubectl("logs", "deployment/secrets"))
+    assert kube.secrets() == before
 
 
 def test_the_run_can_be_watched_pulled_and_evaluated(kube, tmp_path):

@@ -23,6 +23,7 @@ groups:
         expr: >
           sum(increase(arcadeq_replay_transitions_total{event="lost"}[10m]))
           > 0.01 * sum(increase(arcadeq_replay_transitions_total{event="inserted"}[10m]))
+          or sum(increase(arcadeq_lost_steps_total[10m])) > 0.01 * sum(increase(arcadeq_steps_total[10m]))
           or sum(increase(arcadeq_refused_messages_total[10m])) > 0
         annotations:
           summary: Transitions are being lost, or messages refused.

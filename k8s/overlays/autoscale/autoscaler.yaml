@@ -15,6 +15,9 @@ spec:
         - name: main
           image: arcadeq
           args: [cluster, autoscale, --in-cluster, --min=1, --max=16]
+          env:
+            - name: ARCADEQ_SECRET
+              valueFrom: {secretKeyRef: {name: arcadeq, key: secret}}
           resources:
             requests: {cpu: 10m, memory: 192Mi}
             limits: {cpu: 500m, memory: 512Mi}

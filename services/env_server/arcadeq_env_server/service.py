@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from prometheus_client import Counter, Gauge
 
+from arcadeq.errors import ArcadeqError
 from arcadeq.service.membership import CALL_SECONDS, Membership
 from arcadeq.service.shell import LATENCY, Api, Shell
 from arcadeq.service.waits import Stopped
@@ -124,6 +125,8 @@ class Shift:
         except grpc.RpcError as error:
             if error.code() == grpc.StatusCode.NOT_FOUND:
                 raise LeaseExpiredError from None
+            if error.code() == grpc.StatusCode.INVALID_ARGUMENT:
+                raise ArcadeqError(f"The learner refused a report: {error.details()}") from None
             self._waits.pause(pause)
             return None
         if results.steps:

@@ -6,7 +6,7 @@ import grpc
 
 from arcadeq.blueprint import Blueprint
 from arcadeq.runs.folder import RunFolder
-from arcadeq.service.shell import Shell
+from arcadeq.service.shell import Shell, refusing
 from arcadeq.v1 import learner_pb2_grpc
 from arcadeq.v1.learner_pb2 import (
     ExportRequest,
@@ -22,6 +22,7 @@ from arcadeq.v1.learner_pb2 import (
     Welcome,
 )
 from arcadeq.wire.identity import WireError, check_peer
+from arcadeq_learner.checks import check_member, check_results
 from arcadeq_learner.export import export
 from arcadeq_learner.ledger import Ledger
 from arcadeq_learner.publisher import Publisher
@@ -35,10 +36,9 @@ class LearnerApi(learner_pb2_grpc.LearnerServicer):
         self.finished = False
 
     def CheckIn(self, request: Member, context: grpc.ServicerContext) -> Welcome:
-        try:
+        with refusing(context, WireError, grpc.StatusCode.FAILED_PRECONDITION):
             check_peer(self._shell.identity, request.identity)
-        except WireError as error:
-            context.abort(grpc.StatusCode.FAILED_PRECONDITION, str(error))
+            check_member(request)
         self.roster.check_in(request)
         welcome = Welcome(identity=self._shell.identity, blueprint_json=self._blueprint_json)
         if request.role == "env-server":
@@ -53,6 +53,8 @@ class LearnerApi(learner_pb2_grpc.LearnerServicer):
         return self._with_weights(self.ledger.lease(request.member))
 
     def Report(self, request: Results, context: grpc.ServicerContext) -> Orders:
+        with refusing(context):
+            check_results(request)
         if (orders := self.ledger.report(request)) is None:
             context.abort(grpc.StatusCode.NOT_FOUND, f"Lease {request.lease} has expired.")
         return self._with_weights(orders)

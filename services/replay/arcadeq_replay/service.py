@@ -29,6 +29,9 @@ from arcadeq_replay.limiter import Limiter
 from arcadeq_replay.shard import Shard
 from arcadeq_replay.store import Chunk, Store
 
+MAX_RECORD_BYTES = 1 << 20
+"""Over twice the rows of the largest chunk that settings allow. It bounds what a request can make us unpack."""
+
 SIZE = Gauge("arcadeq_replay_size", "Transitions that can be sampled.")
 TRANSITIONS = Counter("arcadeq_replay_transitions", "Transitions inserted, sampled or lost.", ["event"])
 CAPACITY = Gauge("arcadeq_replay_capacity", "The frames that fit.")
@@ -78,6 +81,8 @@ class Desk:
 
     def serve(self, request: Message) -> None:
         with self._server.refusing(request):
+            if request.buffers and len(request.buffers[0]) > MAX_RECORD_BYTES:
+                raise WireError(f"A request has at most {MAX_RECORD_BYTES:,} bytes of records.")
             if request.header.kind == KIND_INSERT and request.header.sequence and len(request.buffers) == 2:
                 self._insert(request)
                 self._acknowledgements[request.peer] = request._replace(buffers=[])
@@ -85,7 +90,7 @@ class Desk:
                     self._server.reply(self._acknowledgements.pop(request.peer))
             elif request.header.kind == KIND_SAMPLE and len(request.buffers) == 1:
                 self._reprioritize(records(request.buffers[0], PRIORITY))
-                self._sample_requests[request.peer] = request
+                self._sample_requests[request.peer] = request._replace(buffers=[])
             else:
                 raise WireError("A replay takes only inserts and samples.")
         while self._sample_requests and self._limiter.may_sample(self._store.size):
@@ -138,7 +143,6 @@ def run(shell: Shell, learner_address: str, folder: Path | None, shard: Shard) -
     if folder:
         shell.seat = f"{socket.gethostname()}:{folder.resolve()}"
     with (
-        locked(folder, "another replay keeps its journal there") if folder else contextlib.nullcontext(),
         shell.serving({"Replay": (replay_pb2_grpc.add_ReplayServicer_to_server, api)}),
         Membership(shell, learner_address) as membership,
         shell.open_data_socket() as server,
@@ -146,8 +150,11 @@ def run(shell: Shell, learner_address: str, folder: Path | None, shard: Shard) -
         blueprint = shard.share_of(membership.blueprint)
         check_replay_fits(blueprint)
         # By run, so that a volume that outlives its run never feeds the next one.
-        desk = Desk(blueprint, server, folder / shell.identity.run_id if folder else None, api, shard, shell.waits)
-        shell.ready(server)
-        with contextlib.closing(desk):
+        journal = folder / shell.identity.run_id if folder else None
+        with (
+            locked(journal, "another replay keeps its journal there") if journal else contextlib.nullcontext(),
+            contextlib.closing(Desk(blueprint, server, journal, api, shard, shell.waits)) as desk,
+        ):
+            shell.ready(server)
             while True:
                 desk.serve(shell.waits.until(desk.waiting_for, server.receive))

@@ -21,6 +21,7 @@ from arcadeq.errors import ArcadeqError
 from arcadeq.runs.folder import RunFolder
 from arcadeq.runs.load import Load
 from arcadeq.runs.status import live_status, run_status
+from arcadeq.secret import Secret
 from arcadeq.service.waits import SHARE_SECONDS
 from arcadeq.v1.learner_pb2 import ExportRequest, LearnerStatus, LearnerStatusRequest
 from arcadeq.v1.learner_pb2_grpc import LearnerStub
@@ -33,6 +34,7 @@ log = logging.getLogger(__name__)
 
 Context = Annotated[str | None, Option(metavar="NAME", help="A context of your kubeconfig, if not the current one.")]
 Namespace = Annotated[str, Option("--namespace", "-n", metavar="NAME")]
+InCluster = Annotated[bool, Option("--in-cluster", help="Use the credentials of the pod that this runs in.")]
 NAMESPACE = "arcadeq"
 
 
@@ -64,6 +66,18 @@ def status(as_json: Json = False, context: Context = None, namespace: Namespace 
 
 
 @app.command()
+def token(context: Context = None, namespace: Namespace = NAMESPACE) -> None:
+    """Print the token for clients, which can query the agent and play hosted games."""
+    print(Secret(_connect(context, namespace).secret()).client_token)
+
+
+@app.command(hidden=True)
+def make_secrets(in_cluster: InCluster = False, context: Context = None, namespace: Namespace = NAMESPACE) -> None:
+    """Make the run's random secrets, unless it has them. A pod of k8s/ runs this."""
+    print("Made the secrets." if _connect(context, namespace, in_cluster).make_secrets() else "Kept the secrets.")
+
+
+@app.command()
 def scale(
     service: Annotated[str, Argument(help="env-server, policy or replay.")],
     replicas: Annotated[int, Argument(min=0, max=1000)],
@@ -80,9 +94,7 @@ def autoscale(
     least: Annotated[int, Option("--min", min=1, max=1000)] = 1,
     most: Annotated[int, Option("--max", min=1, max=1000)] = 16,
     patience: Annotated[float, Option(min=SHARE_SECONDS, help="Seconds for which a change must be called for.")] = 60,
-    in_cluster: Annotated[
-        bool, Option("--in-cluster", help="Use the credentials of the pod that this runs in.")
-    ] = False,
+    in_cluster: InCluster = False,
     context: Context = None,
     namespace: Namespace = NAMESPACE,
 ) -> None:

@@ -25,7 +25,7 @@ Port = Annotated[int, Option(min=0, max=65535, help="The gRPC port. 0 is any fre
 MetricsPort = Annotated[int, Option(min=0, max=65535, help="The port of /metrics. 0 is any free one.")]
 PublicHost = Annotated[
     str | None,
-    Option(metavar="HOST", help="Listen beyond this machine, which others reach as HOST. Anyone who can may call."),
+    Option(metavar="HOST", help="Listen beyond this machine, which others reach as HOST. It needs ARCADEQ_SECRET."),
 ]
 Record = Annotated[Path | None, Option(metavar="FILE", help="Write an .mp4 or .gif, with no window.")]
 Lane = Annotated[int, Option(help="0 explores most. -1 is the last, a greedy one.")]

@@ -10,6 +10,7 @@ from arcadeq.cli.options import RUN_OPTION, Assignments, Config, MetricsPort, Po
 from arcadeq.cli.process import service_shell, start_time
 from arcadeq.errors import ArcadeqError
 from arcadeq.runs.folder import RunFolder
+from arcadeq.secret import HOW_TO_MAKE, SECRET, shared_secret
 from arcadeq.service.shell import LOOPBACK, Endpoint
 from arcadeq.settings.resolve import gather
 
@@ -19,6 +20,14 @@ LEARNER_PORT = 50050
 LEARNER = f"{LOOPBACK}:{LEARNER_PORT}"
 Learner = Annotated[str, Option(metavar="HOST:PORT", help="The learner's gRPC address.")]
 Supervised = Annotated[str, Option(hidden=True, help="The seat that `train` gave it.")]
+
+
+@app.command()
+def token() -> None:
+    """Print the token for clients of the services that have this ARCADEQ_SECRET."""
+    if not (secret := shared_secret()):
+        raise ArcadeqError(f"{SECRET} is not set. {HOW_TO_MAKE}")
+    print(secret.client_token)
 
 
 @app.command()

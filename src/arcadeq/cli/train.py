@@ -22,6 +22,7 @@ from arcadeq.runs.planning import plan_run
 from arcadeq.runs.progress import Progress
 from arcadeq.runs.scraping import ScrapeConfig
 from arcadeq.runs.status import ask_learner, run_status
+from arcadeq.secret import shared_secret
 from arcadeq.service.shell import LOOPBACK
 from arcadeq.service.waits import Waits
 from arcadeq.settings.resolve import Values
@@ -34,6 +35,7 @@ def train(game: str, path: Path | None, requested: Values) -> None:
     folder = RunFolder(path) if path else None
     blueprint, progress = plan_run(game, folder, requested)
     check_replay_fits(blueprint)
+    shared_secret()  # a bad one is refused here, once
     if progress.budget_spent(blueprint.settings.run) >= 1:
         print(
             f"{path} has spent that budget, which counts the whole run: {progress.steps:,} steps, "

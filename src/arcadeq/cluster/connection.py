@@ -1,12 +1,16 @@
 """Reaching the run's workloads and pods through the Kubernetes API."""
 
+import base64
 import contextlib
 import json
+import os
+import secrets
 import select
 import socket
 import socketserver
 import threading
 from collections.abc import Iterator
+from http import HTTPStatus
 from typing import Any
 
 from kubernetes import client, config
@@ -14,8 +18,10 @@ from kubernetes.stream import portforward
 from urllib3.exceptions import HTTPError
 
 from arcadeq.errors import ArcadeqError
+from arcadeq.secret import SECRET, Secret
 
 GRPC_PORT = 50051
+SECRET_NAME = "arcadeq"
 SCALABLE = {"env-server": "deployment", "policy": "deployment", "replay": "stateful_set"}
 REQUEST_SECONDS = 15
 
@@ -35,9 +41,32 @@ class Cluster:
     def scale(self, service: str, replicas: int) -> None:
         self._scale_request("patch", service, body={"spec": {"replicas": replicas}})
 
+    def make_secrets(self) -> bool:
+        """Whether they are new. Those that exist are kept."""
+        secret = secrets.token_hex(32)
+        values = {"secret": secret, "token": Secret(secret).client_token, "grafana-password": secrets.token_hex(16)}
+        body = {"metadata": {"name": SECRET_NAME}, "stringData": values}
+        with self._explained():
+            try:
+                client.CoreV1Api().create_namespaced_secret(self._namespace, body, _request_timeout=REQUEST_SECONDS)
+            except client.ApiException as error:
+                if error.status != HTTPStatus.CONFLICT:
+                    raise
+                return False
+        return True
+
+    def secret(self) -> str:
+        with self._explained():
+            found = client.CoreV1Api().read_namespaced_secret(
+                SECRET_NAME, self._namespace, _request_timeout=REQUEST_SECONDS
+            )
+        if "secret" not in (found.data or {}):
+            raise ArcadeqError(f"The Secret {SECRET_NAME} in the namespace {self._namespace} has no key `secret`.")
+        return base64.b64decode(found.data["secret"]).decode().strip()
+
     @contextlib.contextmanager
     def address_of(self, service: str) -> Iterator[str]:
-        """The gRPC address of one of a service's pods, as seen from here."""
+        """The gRPC address of one of a service's pods, as seen from here. This process takes on their secret."""
         if self._inside:
             yield f"{service}:{GRPC_PORT}"
             return
@@ -50,6 +79,7 @@ class Cluster:
         running = [pod for pod in pods.items if pod.status.phase == "Running" and not pod.metadata.deletion_timestamp]
         if not running:
             raise ArcadeqError(f"No {service} pod is running in the namespace {self._namespace}.")
+        os.environ[SECRET] = self.secret()
 
         def forward(local: socket.socket, *_: object) -> None:
             connect = client.CoreV1Api().connect_get_namespaced_pod_portforward

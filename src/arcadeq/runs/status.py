@@ -6,9 +6,11 @@ import grpc
 
 from arcadeq.blueprint import Blueprint
 from arcadeq.channel import open_channel
+from arcadeq.errors import ArcadeqError
 from arcadeq.runs.folder import RunFolder
 from arcadeq.runs.load import Load, busy_share
 from arcadeq.runs.progress import Progress
+from arcadeq.secret import SECRET
 from arcadeq.settings.schema import Settings
 from arcadeq.v1.learner_pb2 import LearnerStatus, LearnerStatusRequest
 from arcadeq.v1.learner_pb2_grpc import LearnerStub
@@ -19,7 +21,11 @@ def ask_learner(folder: RunFolder, seconds: float = 3) -> LearnerStatus | None:
     try:
         with open_channel(folder.learner_address.read_text()) as channel:
             status: LearnerStatus = LearnerStub(channel).GetStatus(LearnerStatusRequest(), timeout=seconds)
-    except (FileNotFoundError, grpc.RpcError):
+    except FileNotFoundError:
+        return None
+    except grpc.RpcError as error:
+        if error.code() == grpc.StatusCode.UNAUTHENTICATED:
+            raise ArcadeqError(f"The learner of {folder.path} answers only to its own {SECRET}.") from None
         return None
     # After a crash the address is stale, and another run may have the port.
     return status if status.identity.run_id == folder.manifest().id else None

@@ -18,6 +18,7 @@ CALL_SECONDS = 5.0
 CHECK_IN_SECONDS = 1.0
 EAGER_SECONDS = 10.0
 """For this long after joining, a service checks in ten times as often, so that a run starts promptly."""
+_REFUSALS = grpc.StatusCode.FAILED_PRECONDITION, grpc.StatusCode.UNAUTHENTICATED
 _LEARNER_ONLY = (*BUDGETS, "run.checkpoint_seconds")
 
 
@@ -44,7 +45,7 @@ class Membership:
         try:
             welcome: Welcome = self.learner.CheckIn(self._shell.member(), timeout=CALL_SECONDS)
         except grpc.RpcError as error:
-            if error.code() == grpc.StatusCode.FAILED_PRECONDITION:
+            if error.code() in _REFUSALS:
                 raise ArcadeqError(f"The learner refused this service: {error.details()}") from None
             self._shell.waits.pause(pause)
             return None

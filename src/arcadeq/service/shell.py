@@ -5,7 +5,7 @@ import gc
 import logging
 import os
 import socket
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -15,8 +15,11 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from prometheus_client import Histogram, start_http_server
 
+from arcadeq import tls
 from arcadeq.channel import SHARED_OPTIONS
 from arcadeq.errors import ArcadeqError
+from arcadeq.secret import HOW_TO_MAKE, shared_secret
+from arcadeq.service.gate import REFUSED_CALLS, Gate
 from arcadeq.service.health import Health
 from arcadeq.service.waits import Stopped, Waits
 from arcadeq.v1.learner_pb2 import Identity, Member
@@ -25,6 +28,13 @@ from arcadeq.wire.sockets import Server
 
 LOOPBACK, EVERY_INTERFACE = "127.0.0.1", "0.0.0.0"
 MAX_CALLS = 512
+HEALTH_PORT = "ARCADEQ_HEALTH_PORT"
+"""A further port, for health alone and never with TLS, which Kubernetes' probes do not speak."""
+_SERVER_OPTIONS = [
+    *SHARED_OPTIONS,
+    ("grpc.so_reuseport", 0),  # or a second server would silently share the port
+    ("grpc.compression_enabled_algorithms_bitset", 1),  # none, so no small message unpacks into a large one
+]
 
 LATENCY = Histogram(
     "arcadeq_latency_seconds",
@@ -47,12 +57,23 @@ class Endpoint:
     public_host: str | None = None
     """The address by which other machines reach this one. Without it, only this machine can."""
 
+    def __post_init__(self) -> None:
+        if not shared_secret() and self.is_public:
+            raise ArcadeqError(
+                f"Listening beyond this machine needs a secret, the same for every service. {HOW_TO_MAKE}"
+            )
+
+    @property
+    def is_public(self) -> bool:
+        return bool(self.public_host) and self.public_host not in (LOOPBACK, "localhost")
+
 
 class Shell:
     def __init__(self, role: str, endpoint: Endpoint, waits: Waits) -> None:
         self.waits, self._role, self._endpoint = waits, role, endpoint
         self._host = endpoint.public_host or LOOPBACK
-        self._interface = EVERY_INTERFACE if endpoint.public_host else LOOPBACK
+        self._interface = EVERY_INTERFACE if endpoint.is_public else LOOPBACK
+        self._tls = tls.server_credentials()
         self.identity = Identity(name=f"{role}@{socket.gethostname()}:{os.getpid()}", wire_format=WIRE_FORMAT)
         self.seat = self.grpc_address = self.metrics_address = self._data_address = ""
         self._health = Health(waits)
@@ -60,20 +81,22 @@ class Shell:
     @contextlib.contextmanager
     def serving(self, apis: Mapping[str, Api]) -> Iterator[None]:
         """Serve APIs, by their names in protos/, until the block ends or one of its waits is stopped."""
-        # Without so_reuseport = 0, a second server would silently share the port.
-        options = [*SHARED_OPTIONS, ("grpc.so_reuseport", 0)]
-        server = grpc.server(ThreadPoolExecutor(MAX_CALLS), options=options, maximum_concurrent_rpcs=MAX_CALLS)
-        for register, servicer in [*apis.values(), (health_pb2_grpc.add_HealthServicer_to_server, self._health)]:
-            register(servicer, server)
+        server = self._server(apis.values())
         names = [f"arcadeq.v1.{name}" for name in apis]
         reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
         with _listening_on(self._endpoint.metrics_port) as port:
             metrics, _ = start_http_server(port, self._interface)
-        with _listening_on(self._endpoint.grpc_port) as port:
-            socket.create_server((self._interface, port)).close()  # gRPC's own failure gives no reason
-            self.grpc_address = f"{self._host}:{server.add_insecure_port(f'{self._interface}:{port}')}"
+        port = self._listen(server, self._endpoint.grpc_port, self._tls)
+        self.grpc_address = f"{tls.SCHEME if self._tls else ''}{self._host}:{port}"
         self.metrics_address = f"{self._host}:{metrics.server_port}"
-        server.start()
+        servers = [server]
+        if health_port := os.environ.get(HEALTH_PORT):
+            if not (health_port.isdecimal() and int(health_port) < 1 << 16):
+                raise ArcadeqError(f"{HEALTH_PORT} must be a port number, not {health_port!r}.")
+            servers.append(self._server([]))
+            self._listen(servers[-1], int(health_port), None)
+        for server in servers:
+            server.start()
         log.info("Listening on %s, with metrics on http://%s/metrics", self.grpc_address, self.metrics_address)
         try:
             with contextlib.suppress(Stopped):
@@ -81,7 +104,25 @@ class Shell:
         finally:
             self.waits.stop.set()
             self._health.enter_graceful_shutdown()
-            server.stop(grace=0.2).wait()
+            for server in servers:
+                server.stop(grace=0.2).wait()
+
+    def _server(self, apis: Iterable[Api]) -> grpc.Server:
+        server = grpc.server(
+            ThreadPoolExecutor(MAX_CALLS),
+            interceptors=[Gate(shared_secret())],
+            options=_SERVER_OPTIONS,
+            maximum_concurrent_rpcs=MAX_CALLS,
+        )
+        for register, servicer in [*apis, (health_pb2_grpc.add_HealthServicer_to_server, self._health)]:
+            register(servicer, server)
+        return server
+
+    def _listen(self, server: grpc.Server, port: int, credentials: grpc.ServerCredentials | None) -> int:
+        with _listening_on(port):
+            socket.create_server((self._interface, port)).close()  # gRPC's own failure gives no reason
+        address = f"{self._interface}:{port}"
+        return server.add_secure_port(address, credentials) if credentials else server.add_insecure_port(address)
 
     def open_data_socket(self) -> "contextlib.closing[Server]":
         return contextlib.closing(Server(self.identity, self._interface))
@@ -116,6 +157,7 @@ def refusing(
     try:
         yield
     except fault as error:
+        REFUSED_CALLS.labels(status.name.lower()).inc()
         context.abort(status, str(error)[:1000])  # it may quote the caller, and gRPC drops long trailers
 
 

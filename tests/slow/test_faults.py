@@ -1,4 +1,4 @@
-"""Whole trainings under faults. They take minutes, so they run only with --faults."""
+"""Whole trainings under faults."""
 
 import contextlib
 import re
@@ -12,8 +12,6 @@ from arcadeq.runs.folder import RunFolder
 from arcadeq.runs.status import run_status
 from arcadeq_replay.journal import ERRORS, read_file
 from rig import CORRIDOR, TINY, arcadeq, assignments, is_gone, logged_episodes, services_of, wait_for
-
-pytestmark = pytest.mark.faults
 
 
 def advance(folder, steps=300):
