@@ -1,3 +1,4 @@
+import base64
 import json
 import signal
 
@@ -31,6 +32,7 @@ def test_an_experiment_is_reported_live_stopped_and_never_repeats_its_work(tmp_p
     assert agent["trained"]["steps"] == trained["steps"]
     assert f"| {agent['mean_return']:.0f} (" in (tmp_path / "results.md").read_text().splitlines()[5]
     assert (tmp_path / "figures/plane-return-episodes.png").exists()
+    assert b"random play" in base64.b64decode((tmp_path / "report.html").read_text().split("base64,")[1].split('"')[0])
     assert capsys.readouterr().err.count("played 3 episodes") == 2
 
     experiment(tmp_path, train=False, **options)

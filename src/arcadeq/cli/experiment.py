@@ -1,6 +1,7 @@
 """`arcadeq experiment`."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -61,22 +62,14 @@ def _write_results(folder: Path, arms: Sequence["Arm"], episodes: int, clips: bo
     from arcadeq.reports.groups import read_games
     from arcadeq.reports.page import Report
     from arcadeq.reports.sections import Evaluation
-    from arcadeq.studies.experiment import common_rewards, floors, result, results_table
+    from arcadeq.studies.experiment import results_table
 
-    trials = _trials(folder, arms, episodes, rom)
-    results: dict[str, list[dict[str, Any]]] = {}
-    for trial, played in zip(trials, _play_once(trials, folder / "evaluations"), strict=True):
-        agent, progress = trial.name.partition("/")[2], trial.checkpoint.state.progress
-        trained = Progress() if trial.at_random else progress
-        results.setdefault(played["game"], []).append(result(agent, trained, played))
+    results, floors = _evaluate(folder, arms, episodes, rom)
     caption = (
         f"{episodes:,} episodes of the evaluation protocol for each agent, with 95% intervals. "
         "Returns count the game's default rewards, whatever an agent was trained on."
     )
-    evaluations = {
-        game: Evaluation(results_table(rows), caption, common_rewards(game), floors(rows[0]))
-        for game, rows in results.items()
-    }
+    evaluations = {game: Evaluation(results_table(rows), caption, floors[game]) for game, rows in results.items()}
     tables = "".join(f"### {game}\n\n{one.table.markdown()}\n\n" for game, one in evaluations.items())
     replace(folder / "results.md", f"{tables}{caption}\n")
     replace(folder / "results.json", json.dumps(results, indent=1))
@@ -87,22 +80,35 @@ def _write_results(folder: Path, arms: Sequence["Arm"], episodes: int, clips: bo
     print(f"\nWrote report.html, results.md, results.json and figures/ in {folder}")
 
 
-def _trials(folder: Path, arms: Sequence["Arm"], episodes: int, rom: Path | None) -> list["Trial"]:
-    """For each game, random play, and then each run's milestones and its latest checkpoint."""
+def _evaluate(
+    folder: Path, arms: Sequence["Arm"], episodes: int, rom: Path | None
+) -> tuple[dict[str, list[dict[str, Any]]], dict[str, dict[str, dict[str, float]]]]:
+    """For each game: the table's rows, and the floor of each preset's curves, which count its own rewards."""
     from arcadeq.cli.trials import Trial
-    from arcadeq.studies.experiment import RANDOM, common_rewards
+    from arcadeq.studies.experiment import RANDOM, common_rewards, floors, result
 
-    trials: dict[str, Trial] = {}
+    rows: dict[str, Trial] = {}
+    own_floors: dict[Arm, Trial] = {}
     for arm in arms:
-        run = arm.folder(folder)
-        latest, changes = run.checkpoint("latest"), common_rewards(arm.game) | local_rom(run.settings(), rom)
-        floor = Trial(f"{arm.game}/{RANDOM}", latest, changes, episodes, 0, at_random=True)
-        trials.setdefault(floor.name, floor)
+        run, random_name = arm.folder(folder), f"{arm.game}/{RANDOM}"
+        latest, here = run.checkpoint("latest"), local_rom(run.settings(), rom)
+        changes = common_rewards(arm.game) | here
+        own_floors[arm] = Trial(random_name, latest, here, episodes, 0, at_random=True)
+        rows.setdefault(random_name, Trial(random_name, latest, changes, episodes, 0, at_random=True))
         for name in reversed(run.checkpoints.names(MILESTONE)):
             if int(name.removeprefix(f"{MILESTONE}-")) < latest.state.progress.episodes:
-                trials[f"{arm}, {name}"] = Trial(f"{arm}, {name}", run.checkpoint(name), changes, episodes, 0)
-        trials[str(arm)] = Trial(str(arm), latest, changes, episodes, 0)
-    return list(trials.values())
+                rows[f"{arm}, {name}"] = Trial(f"{arm}, {name}", run.checkpoint(name), changes, episodes, 0)
+        rows[str(arm)] = Trial(str(arm), latest, changes, episodes, 0)
+
+    played = _play_once([*rows.values(), *own_floors.values()], folder / "evaluations")
+    results: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    floors_by_game: dict[str, dict[str, dict[str, float]]] = defaultdict(dict)
+    for (name, trial), report in zip(rows.items(), played[: len(rows)], strict=True):
+        trained = Progress() if trial.at_random else trial.checkpoint.state.progress
+        results[report["game"]].append(result(name.partition("/")[2], trained, report))
+    for arm, report in zip(own_floors, played[len(rows) :], strict=True):
+        floors_by_game[report["game"]][arm.preset] = floors(report)
+    return results, floors_by_game
 
 
 def _play_once(trials: Sequence["Trial"], store: Path) -> list[dict[str, Any]]:

@@ -42,7 +42,7 @@ class Trial:
     def fingerprint(self) -> str:
         """Equal for trials that play the same episodes."""
         player = "random" if self.at_random else self.checkpoint.state.sha256[WEIGHTS]
-        game = self.settings.game.model_dump(exclude={"rom"})
+        game = self.settings.game.model_dump_json(exclude={"rom"})
         return hashlib.sha256(repr((player, game, self.episodes, self.seed, self.reaction_steps)).encode()).hexdigest()
 
     def play(self) -> dict[str, Any]:

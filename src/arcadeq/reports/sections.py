@@ -1,7 +1,7 @@
 """What a report says about one game."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -17,8 +17,8 @@ from arcadeq.reports.tables import Table, setting_text
 from arcadeq.runs.comparing import local_rom, recipe
 from arcadeq.runs.progress import Progress
 from arcadeq.settings.games import GymSettings, MarioSettings
-from arcadeq.settings.resolve import Values
 
+MEASURES = {"return": "Return", "cleared": "Clear rate", "x_pos": "Distance"}
 RUN_COLUMNS = (
     "Run",
     "Seed",
@@ -48,10 +48,8 @@ class Evaluation:
 
     table: Table
     caption: str
-    rewards: Values
-    """The rewards that its returns were counted with."""
-    floors: dict[str, float] = field(default_factory=dict)
-    """Random play's mean for each column of the episode log."""
+    floors: dict[str, dict[str, float]]
+    """By a run's name: what random play gets under its rewards, for each column of the episode log."""
 
 
 def run_row(run: History) -> list[str]:
@@ -77,7 +75,9 @@ def common_settings(groups: Sequence[Group]) -> Table:
 def curve_blocks(groups: Sequence[Group], window: int | None, evaluation: Evaluation | None) -> Iterator[Block]:
     floors, game = evaluation.floors if evaluation else {}, groups[0].settings.game
 
-    def block(name: str, title: str, caption: str, measure: Measure) -> Block:
+    def block(name: str, title: str, caption: str, column: str, members: Sequence[Group]) -> Block:
+        floor = floors.get(members[0].runs[0].name, {}).get(column)
+        measure = Measure(MEASURES[column], column, members, floor)
         return Block(name, title, caption, {axis: episode_chart(measure, axis, window) for axis in AXES})
 
     span = f"{window:,} episodes" if window else f"1/{WINDOWS_IN_A_RUN} of a run's episodes, and at least {MIN_WINDOW}"
@@ -86,21 +86,20 @@ def curve_blocks(groups: Sequence[Group], window: int | None, evaluation: Evalua
         legend += " A band goes from the lowest seed to the highest, around their mean."
     alike = by_rewards(groups)
     for number, (rewards, members) in enumerate(alike, 1):
-        floor = floors.get("return") if evaluation and evaluation.rewards == rewards else None
         name, title, caption = "return", "Return", legend
         if len(alike) > 1:
             terms = ", ".join(f"{key.removeprefix('game.')} {setting_text(value)}" for key, value in rewards.items())
-            name, title = f"return-{number}", f"Return of {'; '.join(group.label for group in members)}"
+            name, title = f"return-{number}", f"Return of {' and '.join(group.label for group in members)}"
             caption = f"Other rewards give other returns, so these have their own axis: {terms}. {legend}"
-        yield block(name, title, caption, Measure("Return", "return", members, floor))
+        yield block(name, title, caption, "return", members)
     if not isinstance(game, GymSettings) or any(
         log["cleared"].any() for group in groups for run in group.runs for log in run.lanes.values()
     ):
-        measure = Measure("Clear rate", "cleared", groups, floors.get("cleared"))
-        yield block("clear-rate", "Clear rate", "The share of episodes that reach the flag or survive.", measure)
+        yield block(
+            "clear-rate", "Clear rate", "The share of episodes that reach the flag or survive.", "cleared", groups
+        )
     if isinstance(game, MarioSettings):
-        measure = Measure("Distance", "x_pos", groups, floors.get("x_pos"))
-        yield block("distance", "Distance", "Where episodes end, in pixels. No reward setting changes it.", measure)
+        yield block("distance", "Distance", "Where episodes end, in pixels, whatever the rewards.", "x_pos", groups)
     caption = "The mean loss of recent updates. Its size depends on the loss function and the reward's scale."
     yield Block("loss", "Loss", caption, {axis: loss_chart(groups, axis) for axis in AXES})
 

@@ -59,16 +59,21 @@ def common_rewards(game: str) -> Values:
 
 def result(agent: str, progress: Progress, evaluation: dict[str, Any]) -> dict[str, Any]:
     """An agent's training and its evaluation, in brief."""
-    brief = {key: value for key, value in evaluation.items() if key != "episodes"}
-    if distances := [episode["x_pos"] for episode in evaluation["episodes"] if "x_pos" in episode]:
-        brief |= {"mean_x_pos": fmean(distances), "mean_x_pos_interval": mean_interval(distances)}
-    return {"agent": agent, "trained": progress.model_dump(include={"episodes", "steps", "seconds"})} | brief
+    trained = progress.model_dump(include={"episodes", "steps", "seconds"})
+    return {"agent": agent, "trained": trained} | _brief(evaluation)
 
 
 def floors(random_play: dict[str, Any]) -> dict[str, float]:
     """By the episode log's column."""
-    keys = {"return": "mean_return", "cleared": "clear_rate", "x_pos": "mean_x_pos"}
-    return {column: random_play[key] for column, key in keys.items() if key in random_play}
+    brief, keys = _brief(random_play), {"return": "mean_return", "cleared": "clear_rate", "x_pos": "mean_x_pos"}
+    return {column: brief[key] for column, key in keys.items() if key in brief}
+
+
+def _brief(evaluation: dict[str, Any]) -> dict[str, Any]:
+    brief = {key: value for key, value in evaluation.items() if key != "episodes"}
+    if distances := [episode["x_pos"] for episode in evaluation["episodes"] if "x_pos" in episode]:
+        brief |= {"mean_x_pos": fmean(distances), "mean_x_pos_interval": mean_interval(distances)}
+    return brief
 
 
 def results_table(results: Sequence[dict[str, Any]]) -> Table:
