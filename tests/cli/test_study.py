@@ -1,6 +1,9 @@
 """The classic and tabular presets, the position and milestones, through the real services."""
 
+import re
+
 import gymnasium
+import imageio_ffmpeg
 import numpy as np
 import pytest
 
@@ -80,3 +83,10 @@ def test_a_table_trains_resumes_and_serves_known_q_values(tmp_path, start):
     with PolicyClient(served_address(start("serve", tmp_path, "--port=0"))) as client, client.episode() as episode:
         q_values = [episode.act(corridor_image(cell)).q_values for cell in range(3)]
     assert np.array(q_values) == pytest.approx(np.array([[0.512, 0.64], [0.64, 0.8], [0.8, 1]]), abs=0.01)
+
+
+def test_milestones_play_side_by_side(run, tmp_path):
+    picks = ["--checkpoint=episode-5", "--checkpoint=episode-30", "--set=game.max_frames=8"]
+    printed = arcadeq("play", run, *picks, "--record", tmp_path / "both.mp4").stdout
+    assert re.findall(r"(\S+): survived after 2 steps", printed) == ["episode-5", "episode-30"]
+    assert next(imageio_ffmpeg.read_frames(str(tmp_path / "both.mp4")))["size"] == (2 * 700, 800)

@@ -28,6 +28,8 @@ def describe_status(status: dict[str, Any]) -> str:
         f"  exploring lanes: {describe_skill(status['recent_return'], status['recent_clear_rate'])}",
         f"  greedy lanes:    {describe_skill(status['greedy_return'], status['greedy_clear_rate'])}",
     ]
+    if lost := status.get("lost_steps"):
+        lines.append(f"  {lost:,} steps never reached a replay")
     if checkpoints := status.get("checkpoints"):
         lines.append(f"  checkpoints:     {', '.join(checkpoints)}")
     if status["bottleneck"]:

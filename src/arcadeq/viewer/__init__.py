@@ -1,1 +1,1 @@
-"""Watching an agent play."""
+"""Watching an agent play, and playing in its place."""

@@ -15,9 +15,10 @@ BACKGROUND, TEXT, FAINT, BAR, CHOSEN = "#12141f", "#e8ecf8", "#8b93ad", "#3c4668
 
 
 class Dashboard:
-    def __init__(self, game: GameSpec) -> None:
+    def __init__(self, game: GameSpec, title: str = "") -> None:
         pygame.font.init()
-        self._game, self._font, self._title_font = game, pygame.Font(size=22), pygame.Font(size=32)
+        self._game, self._font = game, pygame.Font(size=22)
+        self._title = pygame.Font(size=32).render(title or game.name, True, TEXT)
         height, width = game.screen_shape
         zoom = max(1, MIN_HEIGHT // height)
         self._screen_size = zoom * width, zoom * height
@@ -30,7 +31,7 @@ class Dashboard:
         picture = pygame.image.frombuffer(screen.data, screen.shape[1::-1], "RGB")
         self.surface.blit(pygame.transform.scale(picture, self._screen_size))
         left = self._screen_size[0] + MARGIN
-        self.surface.blit(self._title_font.render(self._game.name, True, TEXT), (left, MARGIN))
+        self.surface.blit(self._title, (left, MARGIN))
         for line, caption in enumerate(captions):
             self._write(caption, FAINT, left, 54 + 22 * line)
 

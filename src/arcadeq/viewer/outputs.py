@@ -23,7 +23,7 @@ class WindowClosed(Exception):  # noqa: N818
 
 
 class Window:
-    def __init__(self) -> None:
+    def __init__(self, advice: str = "Use --record FILE.mp4 instead.") -> None:
         with contextlib.suppress(pygame.error):
             pygame.display.init()
         # With no display, SDL falls back to a driver that shows nothing.
@@ -31,10 +31,12 @@ class Window:
             pygame.display.get_driver() in ("offscreen", "dummy") and "SDL_VIDEODRIVER" not in os.environ
         )
         if hidden:
-            raise ArcadeqError("There is no display to open a window on. Use --record FILE.mp4 instead.")
+            raise ArcadeqError(f"There is no display to open a window on. {advice}")
 
     @contextlib.contextmanager
-    def showing(self, surface: pygame.Surface, frames_per_second: float) -> Iterator[Present]:
+    def showing(
+        self, surface: pygame.Surface, frames_per_second: float, notice: Callable[[pygame.Event], None] | None = None
+    ) -> Iterator[Present]:
         window, clock = (pygame.display.set_mode(surface.size, pygame.SCALED | pygame.RESIZABLE), pygame.Clock())
         pygame.display.set_caption("arcadeq")
 
@@ -42,6 +44,8 @@ class Window:
             for event in pygame.event.get():
                 if event.type == pygame.QUIT or (event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE):
                     raise WindowClosed
+                if notice:
+                    notice(event)
             window.blit(surface)
             pygame.display.flip()
             clock.tick(frames_per_second)
