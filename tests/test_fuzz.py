@@ -16,6 +16,8 @@ from prometheus_client import REGISTRY
 
 from arcadeq.channel import open_channel
 from arcadeq.errors import ArcadeqError
+from arcadeq.games.catalog import open_game
+from arcadeq.games.observations import Observations
 from arcadeq.runs.folder import RunFolder
 from arcadeq.service.waits import Waits
 from arcadeq.v1.learner_pb2 import Episode, Identity, Member, Results
@@ -24,6 +26,9 @@ from arcadeq.v1.wire_pb2 import KIND_ACT, KIND_INSERT, KIND_SAMPLE, Header
 from arcadeq.wire import frames
 from arcadeq.wire.layouts import FIRST, PRIORITY, ROW
 from arcadeq.wire.sockets import Link, Server
+from arcadeq_env_server.oracle import Oracle
+from arcadeq_learner.feed import Feed
+from arcadeq_learner.tabular import TabularQ
 from arcadeq_policy.agent import Agent
 from arcadeq_policy.service import _answer
 from arcadeq_replay.journal import Journal
@@ -126,13 +131,58 @@ def test_the_policy_s_socket(wire, rounds, random):
     assert len(rounds) / 4 < refusals() - before < len(rounds)
 
 
-def test_a_batch_s_frames(rounds, random):
-    store = Store(PLAN, random)
-    store.insert(next(chunks(PLAN)))
-    joined, size = store.sample()[1], 2 * 32 * 4 * 36 * 36
+def test_the_policy_s_answers(wire, rounds, random):
+    server, waits, good, before = wire[0], Waits(), np.int32([1, 0, 4]).tobytes(), refusals()
+
+    def answer():
+        while not waits.stop.is_set():
+            if request := server.receive(0.05):
+                server.reply(request, *damaged_message([good], random))
+
+    thread = waits.in_background(answer)
+    with contextlib.closing(Oracle(Link(IDENTITY, lambda: server.address), Observations(PLAN, 3), 5, waits)) as oracle:
+        answers = np.array([oracle.ask(0) for _ in rounds])
+    waits.stop.set()
+    thread.join()
+    assert (answers.shape[1], answers.min(), answers.max()) == (3, 0, 4)
+    assert refusals() - before > len(rounds)
+
+
+def test_the_replay_s_answers(wire, rounds, random):
+    plan = blueprint("plane", {"agent.network": "table", "agent.position": True, "learner.batch_size": 4})
+    server, store, table, before = wire[0], Store(plan, random), TabularQ(plan), refusals()
+    store.insert(next(chunks(plan)))
+    with contextlib.closing(Feed(plan, IDENTITY, lambda: [server.address], table.prepare, Waits())) as feed:
+        while table.updates < len(rounds):
+            transitions, joined = store.sample()
+            server.reply(server.receive(10), *damaged_message([transitions.tobytes(), joined], random))
+            while fetched := feed.take(0.001):
+                with np.errstate(all="ignore"):  # damage can leave a reward finite, but huge
+                    table.update(fetched[0], 0.1)
+    assert refusals() - before > len(rounds)
+
+
+def test_the_emulator_s_state(rounds, random):
+    game, refused = open_game(blueprint("mario").settings.game), 0
+    game.reset(0)
     for _ in rounds:
-        with contextlib.suppress(ArcadeqError):
-            assert len(frames.unpack(damaged(joined, random), size)) == size
+        whole, screen = game.snapshot()
+        # Registers are few among the bytes, so a third of the damage is aimed at them.
+        part = random.choice([160, len(whole), len(whole)])
+        state = np.frombuffer(damaged(whole[:part].tobytes(), random) + whole[part:].tobytes(), np.uint8)
+        try:
+            game.resume((state, screen), 0)
+        except ArcadeqError:
+            refused += 1
+            assert np.array_equal(game.snapshot()[0], whole)
+        else:
+            for action in random.integers(13, size=3):
+                game.step(action)
+                game.observe(np.empty((84, 84), np.uint8))
+        game.resume((whole, screen), 0)
+        if game.step(4)[1]:
+            game.reset(0)
+    assert len(rounds) / 4 < refused < len(rounds) * 0.9
 
 
 @pytest.mark.parametrize("forged", [False, True])

@@ -7,8 +7,6 @@ import time
 from collections.abc import Sequence
 
 import grpc
-import numpy as np
-from numpy.typing import NDArray
 from prometheus_client import Counter, Gauge
 
 from arcadeq.errors import ArcadeqError
@@ -18,13 +16,12 @@ from arcadeq.service.waits import Stopped
 from arcadeq.v1 import env_server_pb2_grpc
 from arcadeq.v1.env_server_pb2 import EnvServerStatus
 from arcadeq.v1.learner_pb2 import LeaseRequest, Orders, Results
-from arcadeq.v1.wire_pb2 import KIND_ACT, Header
-from arcadeq.wire.layouts import records
-from arcadeq.wire.sockets import Link, Message
+from arcadeq.wire.sockets import Link
 from arcadeq_env_server.actor import Actor
 from arcadeq_env_server.api import EnvServerApi
 from arcadeq_env_server.arcade import ArcadeApi
 from arcadeq_env_server.courier import Courier
+from arcadeq_env_server.oracle import Oracle
 from arcadeq_env_server.sessions import Sessions
 
 FAREWELL_SECONDS = 2.0
@@ -45,13 +42,14 @@ class Shift:
         self._orders = self._waits.until("the learner", lambda pause: self._lease(shell.identity.name, pause))
         self._actor = Actor(membership.blueprint, self._orders.lease)
         api.lanes = self._actor.lanes
-        self._policy = Link(shell.identity, lambda: membership.welcome.policy_address)
+        policy = Link(shell.identity, lambda: membership.welcome.policy_address)
+        self._oracle = Oracle(policy, self._actor.observations, len(membership.blueprint.game.actions), self._waits)
         self._courier = Courier(functools.partial(Link, shell.identity), self._orders.lease, lambda: membership.welcome)
         self._results = Results(lease=self._orders.lease, sequence=1)
-        self._steps = self._version = 0
+        self._steps = 0
 
     def work(self) -> None:
-        with contextlib.closing(self._policy), contextlib.closing(self._courier):
+        with contextlib.closing(self._oracle), contextlib.closing(self._courier):
             try:
                 while True:
                     if not self._orders.steps:
@@ -67,7 +65,7 @@ class Shift:
     def _play(self) -> None:
         epsilons = list(self._orders.epsilons)
         while (steps_left := self._orders.steps - self._results.steps) > 0:
-            actions = self._ask_policy()
+            actions = self._oracle.ask(self._orders.min_weights_version)
             with LATENCY.labels("step").time():
                 steps = self._actor.step(actions, epsilons, steps_left)
             self._results.steps += steps
@@ -77,27 +75,8 @@ class Shift:
         EPSILON.labels("highest").set(max(epsilons))
         EPSILON.labels("lowest").set(min(epsilons))
         self._api.status = EnvServerStatus(
-            lease=self._orders.lease, steps=self._steps, epsilons=epsilons, weights_version=self._version
+            lease=self._orders.lease, steps=self._steps, epsilons=epsilons, weights_version=self._oracle.weights_version
         )
-
-    def _ask_policy(self) -> NDArray[np.int32]:
-        self._request_actions()
-        reply = self._waits.until("the policy", self._policy.receive)
-        if reply.header.weights_version < self._orders.min_weights_version:
-            reply = self._waits.until("newer weights", self._ask_again)
-        self._version = reply.header.weights_version
-        return records(reply.buffers[0], np.int32)
-
-    def _request_actions(self) -> None:
-        seen = self._actor.observations
-        self._policy.send(Header(kind=KIND_ACT), seen.stacks, seen.previous_actions)
-
-    def _ask_again(self, seconds: float) -> Message | None:
-        if not self._policy.busy:
-            self._waits.pause(seconds / 10)
-            self._request_actions()
-        reply = self._policy.receive(seconds)
-        return reply if reply and reply.header.weights_version >= self._orders.min_weights_version else None
 
     def _ask_for_steps(self, pause: float) -> bool | None:
         self._courier.hurry()
@@ -130,7 +109,7 @@ class Shift:
             self._waits.pause(pause)
             return None
         if results.steps:
-            self._courier.ship(self._actor.take_chunk(), results.steps, self._version)
+            self._courier.ship(self._actor.take_chunk(), results.steps, self._oracle.weights_version)
         self._results = Results(lease=self._orders.lease, sequence=results.sequence + 1)
         return True
 

@@ -1,9 +1,15 @@
-"""What the learner refuses to take into its roster, its counters and its log."""
+"""What the learner refuses to take into its roster, its counters, its log and its weights."""
 
 import math
 import re
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from arcadeq.blueprint import Blueprint
 from arcadeq.games.game import Ending
+from arcadeq.games.observations import NO_ACTION
 from arcadeq.v1.learner_pb2 import Member, Results
 from arcadeq.wire.identity import WireError
 
@@ -28,3 +34,13 @@ def check_results(results: Results) -> None:
             raise WireError("An episode's return or score is not finite.")
         if episode.ending not in list(Ending):
             raise WireError(f"No episode ends with {episode.ending!r}.")
+
+
+def check_batch(transitions: NDArray[Any], blueprint: Blueprint) -> None:
+    if len(transitions) != blueprint.settings.learner.batch_size:
+        raise WireError(f"A batch has {blueprint.settings.learner.batch_size} transitions, not {len(transitions)}.")
+    for field, lowest in (("action", 0), ("previous_action", NO_ACTION), ("last_action", NO_ACTION)):
+        if transitions[field].min() < lowest or transitions[field].max() >= len(blueprint.game.actions):
+            raise WireError(f"A batch holds an action that {blueprint.game.name} does not have.")
+    if not all(np.isfinite(transitions[field]).all() for field in ("reward", "discount", "weight")):
+        raise WireError("A batch holds a number that is not finite.")

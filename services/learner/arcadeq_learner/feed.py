@@ -15,8 +15,10 @@ from arcadeq.service.waits import Waits
 from arcadeq.v1.learner_pb2 import Identity
 from arcadeq.v1.wire_pb2 import KIND_SAMPLE, Header
 from arcadeq.wire import frames
+from arcadeq.wire.identity import WireError
 from arcadeq.wire.layouts import PRIORITY, TRANSITION, records
-from arcadeq.wire.sockets import Link, Message
+from arcadeq.wire.sockets import Link, Message, count_refusal
+from arcadeq_learner.checks import check_batch
 
 Prepared = TypeVar("Prepared")
 READY_BATCHES = 4
@@ -75,7 +77,10 @@ class Feed(Generic[Prepared]):
             for link, outbox in self._replays.values():
                 if not self._waits.stop.is_set() and (reply := link.receive(0)):
                     self._request(link, outbox)
-                    self._ready.put(self._unpack(reply, outbox))
+                    try:
+                        self._ready.put(self._unpack(reply, outbox))
+                    except WireError as error:
+                        count_refusal(error)
 
     def _follow_roster(self) -> None:
         addresses = set(self._find_replays())
@@ -88,7 +93,10 @@ class Feed(Generic[Prepared]):
         link.send(Header(kind=KIND_SAMPLE), b"".join([outbox.popleft() for _ in range(len(outbox))]))
 
     def _unpack(self, reply: Message, outbox: deque[bytes]) -> tuple[Prepared, Receipt]:
+        if len(reply.buffers) != 2:
+            raise WireError("A batch has transitions and frames.")
         transitions = records(reply.buffers[0], TRANSITION)
+        check_batch(transitions, self._blueprint)
         shape = (2, len(transitions), *self._blueprint.stack_shape)
         stacks = np.frombuffer(frames.unpack(reply.buffers[1], int(np.prod(shape))), np.uint8).reshape(shape)
         return self._prepare(transitions, stacks), Receipt(transitions["key"], outbox)

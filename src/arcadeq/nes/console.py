@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from arcadeq.kernel import subkernel
-from arcadeq.nes import cpu, picture, ppu
+from arcadeq.kernel import kernel, subkernel
+from arcadeq.nes import bus, cpu, picture, ppu
 from arcadeq.nes.decode import decode
-from arcadeq.nes.state import CARTRIDGE, CONSOLE, LITERALS, ROM_START, Cartridge, Console
+from arcadeq.nes.state import CARTRIDGE, CONSOLE, LITERALS, ROM_START, SPRITES_PER_LINE, Cartridge, Console
 
 FRAME_CYCLES = 29781
 """nes-py's frame. It is a little longer than the PPU's, so its edge drifts down the picture."""
@@ -37,6 +37,24 @@ def power_on(rom: bytes) -> NDArray[Any]:
     console["mask"] = picture.SHOW_BOTH | picture.BACKGROUND_AT_EDGE | picture.SPRITES_AT_EDGE
     console["line"], console["dot"] = ppu.PRE_RENDER_LINE, -1  # nes-py's very first line has a dot 0
     return console
+
+
+@kernel
+def is_sound(consoles: NDArray[Any]) -> bool:
+    """Whether a state is safe to run: every field that is used as an index is in range, and its clocks agree."""
+    nes = consoles[0]
+    for line in range(len(nes.sprite_counts)):
+        for slot in range(SPRITES_PER_LINE):
+            if nes.sprite_counts[line] > SPRITES_PER_LINE or nes.line_sprites[line, slot] >= len(nes.oam) // 4:
+                return False
+    return bool(
+        0 <= nes.frame_end < 1 << 56
+        and nes.ppu_time == 3 * nes.frame_end
+        and nes.frame_end <= nes.next_instruction <= nes.frame_end + 2 * bus.DMA_CYCLES
+        and 0 <= nes.line < ppu.LINES
+        and 0 <= nes.dot < ppu.DOTS
+        and 0 <= nes.fine_x < 8
+    )
 
 
 @subkernel

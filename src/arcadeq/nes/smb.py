@@ -10,6 +10,8 @@ from arcadeq.nes.console import run_frame
 from arcadeq.nes.state import SNAPSHOT_SIZE, Cartridge, Console
 
 START_BUTTON = 0x08
+MAX_CUT_SCENE = 3600
+"""Frames. The game's own take seconds, but damaged RAM could make one last for ever."""
 
 PLAYER_STATE = 0x000E
 ENEMY_TYPES = 0x0016  # five slots
@@ -99,7 +101,9 @@ def _play(nes: Console, cartridge: Cartridge, buttons: bytes, frames: int) -> tu
             return frame + 1, True
         if 1 < ram[CHANGE_AREA_TIMER] < 255:
             ram[CHANGE_AREA_TIMER] = 1
-        while (ram[PLAYER_STATE] < PLAYING and ram[PLAYER_STATE] != DEAD) or ram[GAME_MODE] == VICTORY:
+        for _ in range(MAX_CUT_SCENE):
+            if (ram[PLAYER_STATE] >= PLAYING or ram[PLAYER_STATE] == DEAD) and ram[GAME_MODE] != VICTORY:
+                break
             ram[SCREEN_TIMER] = 0
             run_frame(nes, cartridge, int64(0))
     return frames, False

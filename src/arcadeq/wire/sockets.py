@@ -41,6 +41,11 @@ class Message(NamedTuple):
     peer: bytes = b""
 
 
+def count_refusal(error: Exception) -> None:
+    REFUSED.inc()
+    log.warning("Refused a message: %s", error)
+
+
 def _open(context: zmq.Context[Any], kind: int) -> zmq.Socket[bytes]:
     socket: zmq.Socket[bytes] = context.socket(kind)
     socket.linger, socket.maxmsgsize, socket.hwm = 0, MAX_MESSAGE_BYTES, QUEUED_MESSAGES
@@ -98,8 +103,7 @@ class Server:
         try:
             yield
         except (ArcadeqError, DecodeError) as error:
-            REFUSED.inc()
-            log.warning("Refused a message: %s", error)
+            count_refusal(error)
             self.reply(request, refusal=f"{self._identity.name} refused a message: {error}")
 
     def close(self) -> None:
@@ -147,8 +151,8 @@ class Link:
             reply = Message(Header(), [buffer.buffer for buffer in buffers])
             try:
                 reply.header.ParseFromString(header.bytes)
-            except DecodeError:
-                REFUSED.inc()
+            except DecodeError as error:
+                count_refusal(error)
                 return None
             if reply.header.refusal:
                 raise ArcadeqError(reply.header.refusal)

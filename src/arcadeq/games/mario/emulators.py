@@ -5,11 +5,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from arcadeq.errors import ArcadeqError
 from arcadeq.games.game import Pixels
 from arcadeq.games.screen import recolour, to_gray
 from arcadeq.nes import smb
 from arcadeq.nes.colours import COLOURS
-from arcadeq.nes.console import load_cartridge, power_on
+from arcadeq.nes.console import is_sound, load_cartridge, power_on
 from arcadeq.nes.state import RAM_SIZE, SNAPSHOT_SIZE
 
 _GRAYS = to_gray(COLOURS[None])[0]
@@ -54,7 +55,7 @@ class FastEmulator:
         return np.asarray(COLOURS.take(self._screen, axis=0))
 
     def gray(self) -> Pixels:
-        gray = np.empty_like(self._screen)
+        gray: Pixels = np.empty_like(self._screen)
         recolour(self._screen_words, _GRAYS, gray.ravel().view(np.uint64))
         return gray
 
@@ -62,7 +63,14 @@ class FastEmulator:
         return self._state.copy(), self._screen.copy()
 
     def load(self, snapshot: tuple[Pixels, Pixels]) -> None:
-        self._state[:], self._screen[:] = snapshot
+        state, screen = snapshot
+        if (state.shape, screen.shape) != (self._state.shape, self._screen.shape):
+            raise ArcadeqError("The emulator's snapshot has the wrong size.")
+        self._undo[:], self._state[:] = self._state, state
+        if not is_sound(self._console):
+            self._state[:] = self._undo
+            raise ArcadeqError("The emulator's snapshot is damaged.")
+        self._screen[:] = screen
 
 
 @functools.cache
