@@ -1,14 +1,12 @@
 import contextlib
 import os
 import subprocess
-import tarfile
-from pathlib import Path
 
 import psutil
 import pytest
 import torch
 
-from rig import CORRIDOR, ENVIRONMENT, TINY, arcadeq, assignments, command
+from rig import CORRIDOR, ENVIRONMENT, TINY, arcadeq, assignments, command, stored_run
 
 torch.set_num_threads(1)
 for name in os.environ.keys() - ENVIRONMENT.keys():  # such as the developer's own ARCADEQ_SECRET
@@ -46,9 +44,7 @@ start_for_module = pytest.fixture(starter, name="start_for_module", scope="modul
 
 @pytest.fixture
 def format_1_run(tmp_path):
-    with tarfile.open(Path(__file__).parent / "runs/format-1.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    return tmp_path / "run"
+    return stored_run(1, tmp_path)
 
 
 @pytest.fixture(scope="session")

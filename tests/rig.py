@@ -9,6 +9,7 @@ import secrets
 import socket
 import subprocess
 import sys
+import tarfile
 import time
 from pathlib import Path
 
@@ -89,6 +90,12 @@ def wait_for(find, seconds=90, pause=0.05):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(pause)
     return found
+
+
+def stored_run(version, folder):
+    with tarfile.open(Path(__file__).parent / f"runs/format-{version}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder / "run"
 
 
 def logged_episodes(run):

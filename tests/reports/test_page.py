@@ -16,6 +16,7 @@ def test_a_mario_run_from_another_machine_gets_its_map_and_its_clip(mario_run, t
         text, count = re.subn(r'(rom"?\s*[=:] )""', r'\1"/elsewhere/mario.nes"', path.read_text())
         assert count == 1
         path.write_text(text)
+        path.with_name("state.sha256").unlink(missing_ok=True)
     report([run], tmp_path / "new/page.html")
     page = (tmp_path / "new/page.html").read_text()
     assert "Where episodes end" in page

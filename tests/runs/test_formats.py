@@ -1,38 +1,42 @@
-"""format-1.tar.xz is a run of release 0.1.0 (commit 2cad767) that stopped before its first update."""
-
-import shutil
+"""format-N.tar.xz is a run as the first release of that format wrote it, stopped before its first update."""
 
 import numpy as np
 import pytest
+import safetensors.torch
+import torch
 
 from arcadeq.cli.agents import load_agent
 from arcadeq.errors import ArcadeqError
 from arcadeq.runs.checkpoints import TRAINING, WEIGHTS
-from arcadeq.runs.folder import RunFolder
+from arcadeq.runs.folder import FORMAT, RunFolder
 from arcadeq.runs.planning import plan_run
 from arcadeq.runs.status import run_status
 from arcadeq_learner.dqn import DQN
 from arcadeq_replay.journal import Journal
 from arcadeq_replay.store import Store
-from rig import CORRIDOR
+from rig import CORRIDOR, logged_episodes, stored_run
 from tiny_games import Corridor, Numbered
 
 
-@pytest.mark.parametrize(("version", "steps"), [(1, 300), (2, 6001)])
-def test_a_run_of_each_format_opens_whole(request, tmp_path, version, steps):
-    run = request.getfixturevalue("format_1_run") if version == 1 else request.getfixturevalue("corridor_run")[0]
-    folder = RunFolder(shutil.copytree(run, tmp_path / "copy"))
-    assert folder.manifest().format == version
-    assert (run_status(folder)["steps"], run_status(folder)["lost_steps"]) == (steps, 0)
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_a_run_of_each_format_opens_whole(tmp_path, version):
+    folder = RunFolder(stored_run(version, tmp_path))
+    status = run_status(folder)
+    assert (folder.manifest().format, status["steps"], status["lost_steps"]) == (version, 300, 0)
+    assert len(logged_episodes(folder.path)) == status["episodes"] > 0
+    assert all(map(folder.checkpoint, status["checkpoints"]))
     assert load_agent(folder.path, "latest", {}).q_values(np.zeros((1, 1, 36, 36), np.uint8), np.zeros(1, np.int32))
 
     plan, progress = plan_run(CORRIDOR, folder, {"run.steps": 10_000})
     files, learner = folder.checkpoint("latest").files, DQN(plan)
     learner.restore(files[WEIGHTS], files[TRAINING], progress.updates)
-    assert (learner.weights(), learner.training_state()) == (files[WEIGHTS], files[TRAINING])
+    assert learner.weights() == files[WEIGHTS]
+    # The target network is stored in the precision of the machine that wrote it.
+    restored, stored = map(safetensors.torch.load, (learner.training_state(), files[TRAINING]))
+    torch.testing.assert_close(restored, stored, check_dtype=False, rtol=2**-8, atol=0)
     store = Store(plan, np.random.default_rng(0))
     list(Journal(folder.replay / folder.manifest().id, plan.settings.replay.capacity).restore(store))
-    assert store.size == 300 if version == 1 else store.size > 1500
+    assert store.size == 300
 
 
 def test_a_newer_format_is_refused(format_1_run):

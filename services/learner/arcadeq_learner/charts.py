@@ -48,7 +48,4 @@ class Charts:
         self._counted = progress
 
     def flush(self) -> None:
-        self._events.close()
-
-    def close(self) -> None:
-        self._events.close()
+        self._events.flush()

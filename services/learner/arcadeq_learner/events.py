@@ -30,9 +30,9 @@ class Events:
         values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items()]
         self._held_back = Event(step=steps, summary=Summary(value=values))
         if (steps - self._steps) * RESOLUTION >= steps:
-            self.close()
+            self.flush()
 
-    def close(self) -> None:
+    def flush(self) -> None:
         """Write the latest point, however near the one before."""
         if self._held_back:
             self._write(self._held_back)

@@ -13,6 +13,8 @@ from arcadeq.errors import ArcadeqError
 from arcadeq.runs.checkpoints import TRAINING, WEIGHTS, Checkpoint, Kind, State
 from arcadeq.runs.folder import RunFolder
 from arcadeq.runs.progress import Progress
+from arcadeq.runs.tensors import finite
+from arcadeq.service.disk import until_written
 from arcadeq.service.shell import LATENCY, Shell
 from arcadeq.service.waits import Stopped
 from arcadeq_learner import schedules
@@ -73,7 +75,7 @@ class Trainer:
             self._algorithm.prepare,
             waits,
         )
-        with contextlib.closing(feed), contextlib.closing(self._charts):
+        with contextlib.closing(feed):
             with contextlib.suppress(Stopped):
                 while not self._ledger.is_closed():
                     if fetched := waits.until("the replay", lambda seconds: self._next(feed, seconds)):
@@ -118,7 +120,7 @@ class Trainer:
         return self._first_version + self._algorithm.updates
 
     def _publish(self) -> None:
-        self._api.publisher.publish(self._algorithm.weights(), self._version)
+        self._api.publisher.publish(finite(self._algorithm.weights()), self._version)
 
     def _chart(self) -> None:
         progress = self._ledger.progress()
@@ -134,18 +136,22 @@ class Trainer:
             self._save("best", progress)
 
     def _save(self, kind: Kind, judged_by: Progress | None = None) -> None:
-        state, files = self._state(judged_by), {WEIGHTS: self._algorithm.weights()}
+        files, checkpoints = {WEIGHTS: self._algorithm.weights()}, self._folder.checkpoints
         if kind == "latest":
             files[TRAINING] = self._algorithm.training_state()
             self._saved_at = time.monotonic()
-        self._folder.checkpoints.save(kind, state, files)
-        self._charts.flush()
+            self._charts.flush()
+        until_written(self._shell.waits, lambda: checkpoints.save(kind, self._state(judged_by), files))
 
     def _save_milestones(self) -> None:
         episodes, self._counted_at = self._ledger.progress().episodes, time.monotonic()
-        for count in [count for count in self._milestones if count <= episodes]:
-            self._folder.checkpoints.save_milestone(count, self._state(), {WEIGHTS: self._algorithm.weights()})
-            self._milestones.remove(count)
+        while self._milestones and min(self._milestones) <= episodes:
+            until_written(self._shell.waits, self._save_next_milestone)
+
+    def _save_next_milestone(self) -> None:
+        count = min(self._milestones)
+        self._folder.checkpoints.save_milestone(count, self._state(), {WEIGHTS: self._algorithm.weights()})
+        self._milestones.remove(count)
 
     def _state(self, judged_by: Progress | None = None) -> State:
         with self._ledger.lock:

@@ -11,7 +11,7 @@ def test_points_thin_out_as_a_run_grows_and_a_crash_takes_back_its_own(tmp_path,
         crashed.add({"loss": 1}, steps)
     resumed = Events(tmp_path, 10_000)
     resumed.add({"loss": 2}, 10_001)
-    resumed.close()
+    resumed.flush()
     points = [(point.step, point.value) for point in EventAccumulator(str(tmp_path)).Reload().Scalars("loss")]
     assert 50 < len(points) < 100
     assert (points[:2], points[-1]) == ([(1, 1), (2, 1)], (10_001, 2))
