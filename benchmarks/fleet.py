@@ -2,8 +2,6 @@
 
 import contextlib
 import math
-import os
-import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -21,7 +19,7 @@ from arcadeq.v1.replay_pb2_grpc import ReplayStub
 from arcadeq.v1.wire_pb2 import KIND_ACT, KIND_INSERT, Header
 from arcadeq.wire.sockets import Link
 from arcadeq_env_server.actor import Actor
-from harness import Verdicts, command, wait_for
+from harness import Verdicts, services_of, started, wait_for
 
 SERVERS, SECONDS = 64, 30
 ENV_CORES = (1, 4, 16, 64, 250, 1000)
@@ -47,16 +45,6 @@ class SimulatedServer:
         if self._tick < self._ticks:
             self.policy.send(Header(kind=KIND_ACT), self._seen.stacks, self._seen.previous_actions)
             self._tick += 1
-
-
-@contextlib.contextmanager
-def started(*arguments):
-    options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "env": os.environ | {"OMP_NUM_THREADS": "1"}}
-    with subprocess.Popen(command(*arguments), **options) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
 
 
 def drive(verdicts, folder):
@@ -98,10 +86,7 @@ def costs_per_step(folder):
     """Each service's CPU seconds, and the bytes that cross the network, in default Mario training."""
     with started("train", "mario", "--run", folder.path) as train:
         wait_for(lambda: folder.learner_address.exists() and run_status(folder)["updates"] > 200)
-        services = {
-            child.cmdline()[child.cmdline().index("service") + 1]: child
-            for child in psutil.Process(train.pid).children()
-        }
+        services = services_of(train)
 
         def reading():
             seconds = [sum(process.cpu_times()[:2]) for process in services.values()]

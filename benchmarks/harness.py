@@ -2,15 +2,19 @@
 
 import contextlib
 import json
+import os
 import platform
 import re
 import subprocess
 import sys
 import time
 
-import gym_super_mario_bros
 import loky
+import psutil
 import torch
+
+from arcadeq.runs.progress import Progress
+from arcadeq.runs.status import ask_learner
 
 
 def command(*arguments):
@@ -19,6 +23,33 @@ def command(*arguments):
 
 def arcadeq_json(*arguments):
     return json.loads(subprocess.check_output(command(*arguments, "--json")))
+
+
+@contextlib.contextmanager
+def started(*arguments, within=()):
+    """An arcadeq command that runs quietly until the block ends. `within` is a command to run it under."""
+    options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "env": os.environ | {"OMP_NUM_THREADS": "1"}}
+    with subprocess.Popen([*within, *command(*arguments)], **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def services_of(train):
+    """The processes that `train` supervises now, by role."""
+    services = {}
+    for child in psutil.Process(train.pid).children():
+        with contextlib.suppress(psutil.Error, ValueError):  # it has just died, or has not begun
+            words = child.cmdline()
+            services[words[words.index("service") + 1]] = child
+    return services
+
+
+def live_progress(folder, seconds=3):
+    """None while the learner does not answer."""
+    status = ask_learner(folder, seconds)
+    return status and Progress.model_validate_json(status.progress_json)
 
 
 @contextlib.contextmanager
@@ -40,6 +71,8 @@ def wait_for(find):
 
 
 def stock_mario():
+    import gym_super_mario_bros  # it needs Python 3.13, and the benchmarks that take --rom do not
+
     return gym_super_mario_bros.make("SuperMarioBros-1-1-v0")
 
 
