@@ -17,9 +17,10 @@ class Blueprint(BaseModel, frozen=True):
 
     @property
     def stack_shape(self) -> tuple[int, int, int]:
-        """A stack of frames. Each is a picture and, with `agent.position`, a footer: see `games.position`."""
-        frames, height, width = self.pictures_shape
-        return frames, height + self.settings.agent.position, width
+        """Each frame is a picture, halved for some networks, and perhaps a footer: see `games.position`."""
+        agent = self.settings.agent
+        side = self.game.frame_size // (2 if agent.halves_pictures else 1)
+        return agent.frame_stack, side + agent.position, side
 
     @property
     def frame_bytes(self) -> int:

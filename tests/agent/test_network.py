@@ -15,15 +15,18 @@ STACKS = np.random.default_rng(0).integers(256, size=(3, 4, 84, 84), dtype=np.ui
 
 def q_values(values, previous=(0, 0, 0), bf16=False):
     torch.manual_seed(0)
-    network = QNetwork(blueprint("mario", values), Hardware(CPU, bf16))
-    return network(network.prepare(STACKS, np.array(previous, np.int32))).detach()
+    plan = blueprint("mario", values)
+    network, side = QNetwork(plan, Hardware(CPU, bf16)), plan.stack_shape[-1]
+    return network(network.prepare(STACKS[..., :side, :side], np.array(previous, np.int32))).detach()
 
 
-def test_patches_are_a_strided_convolution_on_any_device():
+@pytest.mark.parametrize("stride", [2, 3, 4])
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32])
+def test_patches_are_a_strided_convolution_on_any_device(stride, dtype):
     stacks, weight = torch.from_numpy(STACKS), torch.randn(5, 4, 4, 4, dtype=torch.float64)
-    patches = to_patches(stacks, 140)
-    assert torch.equal(patches, to_patches_in_torch(stacks, 140))
-    expected = torch.nn.functional.conv2d((stacks.double() - 140) / 64, weight, stride=4)
+    patches = to_patches(stacks, stride, 140, dtype)
+    assert torch.equal(patches, to_patches_in_torch(stacks, stride, 140, dtype))
+    expected = torch.nn.functional.conv2d((stacks.double() - 140) / 64, weight, stride=stride)
     torch.testing.assert_close((patches.double() @ weight.flatten(1).T).permute(0, 3, 1, 2), expected)
 
 

@@ -17,22 +17,22 @@ class Adam:
             "exp_avg_sq": {name: torch.zeros_like(parameter) for name, parameter in parameters.items()},
         }
 
-    def step(self, loss: torch.Tensor, learning_rate: float, max_norm: float) -> bool:
-        """Descend the clipped gradient. If it is not finite, change nothing and return False."""
+    def step(self, loss: torch.Tensor, learning_rate: torch.Tensor, max_norm: float) -> torch.Tensor:
+        """Descend the clipped gradient, and return 0. If it is not finite, change nothing and return 1."""
         # The fused kernel walks memory in order, so a gradient needs its parameter's layout.
         gradients = [
             gradient if gradient.stride() == parameter.stride() else torch.empty_like(parameter).copy_(gradient)
             for gradient, parameter in zip(torch.autograd.grad(loss, self._parameters), self._parameters, strict=True)
         ]
         norm = torch.nn.utils.get_total_norm(gradients, foreach=True)
-        if not norm.isfinite():
-            return False
+        failed = (~norm.isfinite()).float()  # a tensor, since a CUDA graph cannot branch
         steps, means, squares = (list(tensors.values()) for tensors in self._state.values())
         with torch.no_grad():
             adam(
                 *(self._parameters, gradients, means, squares, [], steps),
                 fused=True,
                 grad_scale=(norm / max_norm).clamp(min=1),
+                found_inf=failed,
                 lr=learning_rate,
                 beta1=0.9,
                 beta2=0.999,
@@ -41,7 +41,7 @@ class Adam:
                 amsgrad=False,
                 maximize=False,
             )
-        return True
+        return failed
 
     def state(self) -> Mapping[str, torch.Tensor]:
         """The tensors themselves, by kind and parameter."""

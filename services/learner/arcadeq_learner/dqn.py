@@ -10,6 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch.nn.functional import huber_loss, mse_loss
 
+from arcadeq.agent.graphs import Graphed
 from arcadeq.agent.hardware import choose_hardware
 from arcadeq.agent.network import Inputs, QNetwork
 from arcadeq.blueprint import Blueprint
@@ -40,6 +41,7 @@ class DQN:
         self.target = copy.deepcopy(self.online).freeze()
         self._optimizer = Adam(self.online)
         self._loss = huber_loss if self._settings.loss == "huber" else mse_loss
+        self._learn = Graphed(self._descend, self.hardware.device)
         self.updates = self._failures = 0
 
     @torch.no_grad()
@@ -54,12 +56,20 @@ class DQN:
         targets: torch.Tensor = returns - settings.advantage_learning * gaps
         return targets
 
-    def update(self, batch: Batch, learning_rate: float) -> Update | None:
-        """None if the gradient is not finite, in which case nothing changes."""
+    def _descend(self, batch: Batch, learning_rate: torch.Tensor) -> torch.Tensor:
+        """One step of the optimizer. Returns whether it failed, the loss, the mean Q and the TD errors, in a row."""
         all_q = self.online(batch.state)
         q, targets = all_q.gather(1, batch.action), self.targets(batch, all_q)
         loss = (batch.weight * self._loss(q, targets, reduction="none")).mean()
-        if not self._optimizer.step(loss, learning_rate, self._settings.max_gradient_norm):
+        failed = self._optimizer.step(loss, learning_rate, self._settings.max_gradient_norm)
+        with torch.no_grad():
+            return torch.cat([torch.stack([failed, loss, q.mean()]), (targets - q).flatten()])
+
+    def update(self, batch: Batch, learning_rate: float) -> Update | None:
+        """None if the gradient is not finite, in which case nothing changes."""
+        results = self._learn(batch, torch.full((), learning_rate, device=self.hardware.device)).cpu().numpy()
+        failed, loss, mean_q = results[:3].tolist()
+        if failed:
             self._failures += 1
             if self._failures < MAX_FAILURES:
                 return None
@@ -71,14 +81,13 @@ class DQN:
         self.updates += 1
         if self.updates % self._settings.target_interval == 0:
             self.target.load_state_dict(self.online.state_dict())
-        q = q.detach()
-        return Update(loss.item(), q.mean().item(), (targets - q).flatten().cpu().numpy())
+        return Update(loss, mean_q, results[3:])
 
     def prepare(self, transitions: NDArray[Any], stacks: Pixels) -> Batch:
         """From TRANSITION records, and their first and last stacks."""
 
         def column(field: str, dtype: type = np.float32) -> torch.Tensor:
-            return torch.from_numpy(transitions[field].astype(dtype)[:, None]).to(self.hardware.device)
+            return self.hardware.upload(transitions[field].astype(dtype)[:, None])
 
         return Batch(
             state=self.online.prepare(stacks[0], transitions["previous_action"]),

@@ -1,13 +1,19 @@
 """Choosing the device and the precision."""
 
+import warnings
 from dataclasses import dataclass
+from typing import Any
 
 import torch
+from numpy.typing import NDArray
 
 from arcadeq.errors import ArcadeqError
 from arcadeq.settings.schema import ComputeSettings
 
 _BF16_INSTRUCTIONS = ("avx512_bf16", "amx_bf16")
+
+# Frames come straight from a request's bytes, and nothing writes to them.
+warnings.filterwarnings("ignore", "The given NumPy array is not writable", module=__name__)
 
 
 @dataclass(frozen=True)
@@ -17,6 +23,11 @@ class Hardware:
 
     def __str__(self) -> str:
         return f"{self.device.type} in {'bf16' if self.bf16 else 'fp32'}"
+
+    def upload(self, array: NDArray[Any]) -> torch.Tensor:
+        """On CUDA this does not wait: the copy is queued, from pinned memory, behind the work in hand."""
+        tensor = torch.from_numpy(array)
+        return tensor.pin_memory().to(self.device, non_blocking=True) if self.device.type == "cuda" else tensor
 
 
 def choose_hardware(settings: ComputeSettings) -> Hardware:

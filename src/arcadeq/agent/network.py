@@ -1,6 +1,5 @@
 """The Q-network: a torso, a hidden layer that also sees the previous action and the position, and a head."""
 
-import warnings
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
+from arcadeq.agent.graphs import Graphed
 from arcadeq.agent.hardware import Hardware, choose_hardware
 from arcadeq.agent.torsos import TORSOS
 from arcadeq.blueprint import Blueprint
@@ -16,12 +16,10 @@ from arcadeq.games.game import Pixels
 from arcadeq.games.observations import NO_ACTION
 from arcadeq.games.position import pictures, read_positions
 
-# Frames come straight from a request's bytes, and nothing here writes to them.
-warnings.filterwarnings("ignore", "The given NumPy array is not writable", module=__name__)
-
 
 class Inputs(NamedTuple):
-    pixels: torch.Tensor
+    pictures: torch.Tensor
+    """Still bytes. Widening them just before the first layer keeps them in the CPU's cache."""
     previous_actions: torch.Tensor
     positions: torch.Tensor | None
     """(batch, 1), from about -1 to 1."""
@@ -33,8 +31,8 @@ class QNetwork(nn.Module):
         self._settings, self._hardware = blueprint.settings.agent, hardware
         self._background, actions = blueprint.game.background, len(blueprint.game.actions)
         self.torso = TORSOS[self._settings.network](self._settings.frame_stack)
-        blank = torch.zeros((1, *blueprint.pictures_shape), dtype=torch.uint8)
-        features, units = self.torso(self.torso.prepare(blank, 0).float()).numel(), self.torso.hidden_units
+        blank = torch.from_numpy(pictures(np.zeros((1, *blueprint.stack_shape), np.uint8)))
+        features, units = self.torso(self.torso.prepare(blank, 0, torch.float32)).numel(), self.torso.hidden_units
         self.feature_norm = nn.LayerNorm(features)
         self.hidden = nn.Linear(features, units)
         # A jump needs A to be released first, and no pixel shows that it is held.
@@ -58,18 +56,17 @@ class QNetwork(nn.Module):
         return self.requires_grad_(False)
 
     def prepare(self, stacks: Pixels, previous_actions: NDArray[np.int32]) -> Inputs:
-        device = self._hardware.device
-        pixels = self.torso.prepare(torch.from_numpy(pictures(stacks)).to(device), self._background)
-        positions = None
+        upload, positions = self._hardware.upload, None
         if self.position:
-            positions = torch.from_numpy(read_positions(stacks)[:, None]).to(device) * (2 / self._position_span) - 1
-        previous = torch.from_numpy(previous_actions - NO_ACTION).to(device)
-        return Inputs(pixels if self._hardware.bf16 else pixels.float(), previous, positions)
+            positions = upload((read_positions(stacks)[:, None] * (2 / self._position_span) - 1).astype(np.float32))
+        return Inputs(upload(np.ascontiguousarray(pictures(stacks))), upload(previous_actions - NO_ACTION), positions)
 
     def forward(self, inputs: Inputs) -> torch.Tensor:
         """Q-values, (batch, actions)."""
+        dtype = torch.bfloat16 if self._hardware.bf16 else torch.float32
+        pixels = self.torso.prepare(inputs.pictures, self._background, dtype)
         with torch.autocast(self._hardware.device.type, torch.bfloat16, enabled=self._hardware.bf16):
-            features = self.torso(inputs.pixels).permute(0, 2, 3, 1).flatten(1)
+            features = self.torso(pixels).permute(0, 2, 3, 1).flatten(1)
             hidden = self.hidden(self.feature_norm(features))
         # From here on in fp32: bf16 is too coarse for the gaps between Q-values.
         hidden = hidden.float()
@@ -88,12 +85,18 @@ class FrozenNetwork:
     """A network as a `Predictor`."""
 
     def __init__(self, blueprint: Blueprint) -> None:
-        self._network = QNetwork(blueprint, choose_hardware(blueprint.settings.compute)).freeze()
+        hardware = choose_hardware(blueprint.settings.compute)
+        self._network, self._pads = QNetwork(blueprint, hardware).freeze(), hardware.device.type == "cuda"
+        self._forward = Graphed(self._network, hardware.device)
 
     def load(self, weights: bytes) -> None:
         self._network.load_state_dict(safetensors.torch.load(weights))
 
     @torch.inference_mode()
     def q_values(self, stacks: Pixels, previous_actions: NDArray[np.int32]) -> NDArray[np.float32]:
-        q_values: NDArray[np.float32] = self._network(self._network.prepare(stacks, previous_actions)).cpu().numpy()
-        return q_values
+        count = len(stacks)
+        if self._pads:  # to a power of two, so that a few graphs serve every size
+            rows = np.arange(max(64, 1 << (count - 1).bit_length())) % count
+            stacks, previous_actions = stacks[rows], previous_actions[rows]
+        q_values: NDArray[np.float32] = self._forward(self._network.prepare(stacks, previous_actions)).cpu().numpy()
+        return q_values[:count]

@@ -9,33 +9,45 @@ from arcadeq.agent.patches import SIDE, centred, to_patches
 
 
 class Torso(nn.Sequential):
-    """Layers from the output of `prepare` to a feature map, both (batch, channels, y, x).
-
-    `prepare` stands apart so that the learner prepares a batch once for both of its networks.
-    """
+    """Layers from the output of `prepare` to a feature map, both (batch, channels, y, x)."""
 
     hidden_units: int
     """The width of the layer that follows."""
 
-    def prepare(self, stacks: torch.Tensor, background: int) -> torch.Tensor:
-        return centred(stacks.contiguous(memory_format=torch.channels_last), background)
+    def prepare(self, stacks: torch.Tensor, background: int, dtype: torch.dtype) -> torch.Tensor:
+        return centred(stacks.contiguous(memory_format=torch.channels_last), background, dtype)
 
 
-def _convolution(inputs: int, filters: int, side: int, stride: int = 1) -> tuple[nn.Module, nn.Module]:
-    return nn.Conv2d(inputs, filters, side, stride), nn.ReLU(inplace=True)
+class _OverPatches(Torso):
+    """Its first layer is a 4x4 convolution, computed as a 1x1 one over patches."""
+
+    patch_stride: int
+
+    def prepare(self, stacks: torch.Tensor, background: int, dtype: torch.dtype) -> torch.Tensor:
+        return to_patches(stacks, self.patch_stride, background, dtype).permute(0, 3, 1, 2)
 
 
-class Small(Torso):
-    """16 filters of 4x4 at stride 4, 32 of 4x4 at stride 2, and 32 of 3x3: a fifth of Nature's arithmetic."""
+def _convolution(inputs: int, filters: int, side: int, stride: int = 1, padding: int = 0) -> list[nn.Module]:
+    return [nn.Conv2d(inputs, filters, side, stride, padding), nn.ReLU(inplace=True)]
 
-    hidden_units = 256
+
+class Tiny(_OverPatches):
+    """For half-size frames: 32 filters of 4x4 at stride 3, and 32 of 3x3 at stride 2."""
+
+    patch_stride, hidden_units = 3, 256
 
     def __init__(self, frames: int) -> None:
-        first = _convolution(frames * SIDE * SIDE, 16, 1)  # over patches
-        super().__init__(*first, *_convolution(16, 32, 4, 2), *_convolution(32, 32, 3))
+        super().__init__(*_convolution(frames * SIDE**2, 32, 1), *_convolution(32, 32, 3, 2))
 
-    def prepare(self, stacks: torch.Tensor, background: int) -> torch.Tensor:
-        return to_patches(stacks, background).permute(0, 3, 1, 2)
+
+class Small(_OverPatches):
+    """16 filters of 4x4 at stride 4, 32 of 4x4 at stride 2, and 32 of 3x3: a fifth of Nature's arithmetic."""
+
+    patch_stride, hidden_units = 4, 256
+
+    def __init__(self, frames: int) -> None:
+        first = _convolution(frames * SIDE**2, 16, 1)
+        super().__init__(*first, *_convolution(16, 32, 4, 2), *_convolution(32, 32, 3))
 
 
 class Nature(Torso):
@@ -47,4 +59,26 @@ class Nature(Torso):
         super().__init__(*_convolution(frames, 32, 8, 4), *_convolution(32, 64, 4, 2), *_convolution(64, 64, 3))
 
 
-TORSOS: dict[str, Callable[[int], Torso]] = {"small": Small, "nature": Nature}
+class _Block(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.first, self.second = (nn.Conv2d(channels, channels, 3, padding=1) for _ in range(2))
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        return torch.relu(features + self.second(self.first(features).relu_()))
+
+
+class Residual(_OverPatches):
+    """For half-size frames and a GPU: three convolutions at stride 2, the last two each with a residual block."""
+
+    patch_stride, hidden_units = 2, 512
+
+    def __init__(self, frames: int) -> None:
+        super().__init__(
+            *_convolution(frames * SIDE**2, 32, 1),
+            *(*_convolution(32, 64, 3, 2, padding=1), _Block(64)),
+            *(*_convolution(64, 128, 3, 2, padding=1), _Block(128)),
+        )
+
+
+TORSOS: dict[str, Callable[[int], Torso]] = {"tiny": Tiny, "small": Small, "nature": Nature, "residual": Residual}

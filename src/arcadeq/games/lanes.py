@@ -8,6 +8,7 @@ from arcadeq.blueprint import Blueprint
 from arcadeq.games.game import Ending, Game, Pixels
 from arcadeq.games.observations import NO_ACTION, Observations
 from arcadeq.games.position import pictures, write_positions
+from arcadeq.games.screen import halve
 
 
 class Lanes:
@@ -17,7 +18,10 @@ class Lanes:
         self.returns, self.steps = [0.0] * len(games), [0] * len(games)
         self.frame: Pixels = np.zeros(blueprint.stack_shape[1:], np.uint8)
         """The frame of the latest `start` or `step`. The next one overwrites it."""
-        self._picture, self._with_position = pictures(self.frame), blueprint.settings.agent.position
+        self._agent, self._stored = blueprint.settings.agent, pictures(self.frame[None])
+        self._seen = (
+            np.empty((1, *blueprint.pictures_shape[1:]), np.uint8) if self._agent.halves_pictures else self._stored
+        )
 
     def start(self, lane: int, seed: int, snapshot: object = None) -> None:
         if snapshot is None:
@@ -35,7 +39,9 @@ class Lanes:
         return reward, ending
 
     def _observe(self, lane: int, after_action: int) -> None:
-        self.games[lane].observe(self._picture)
-        if self._with_position:
+        self.games[lane].observe(self._seen[0])
+        if self._seen is not self._stored:
+            halve(self._seen, self._stored)
+        if self._agent.position:
             write_positions(self.frame, self.games[lane].position())
         self.observations.add(lane, self.frame, after_action)

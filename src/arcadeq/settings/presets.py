@@ -20,12 +20,13 @@ def for_game(values: Mapping[str, Any], family: str) -> dict[str, Any]:
 GAME_DEFAULTS: dict[str, dict[str, Any]] = {
     "mario": {},
     "plane": {
-        "actor.lanes": 16,
+        "agent.network": "tiny",
         "actor.epsilon_steps": 20_000,
         "actor.random_hold": 1,
         "replay.capacity": 100_000,
         "replay.min_size": 2_000,
-        "replay.samples_per_insert": 4,
+        "replay.samples_per_insert": 1,
+        "learner.loss": "mse",  # Huber's loss shrugs off a rare crash, so the agent takes more risks
         "learner.reward_scale": 0.2,
     },
     "gym": {
@@ -38,19 +39,21 @@ GAME_DEFAULTS: dict[str, dict[str, Any]] = {
     },
 }
 
-DEFAULT_STEPS = {"mario": 1_500_000, "plane": 150_000, "gym": 2_000_000}
+DEFAULT_STEPS = {"mario": 1_500_000, "plane": 250_000, "gym": 2_000_000}
 """The budget of a run that is given none."""
 
 _TEXTBOOK: dict[str, Any] = {
     "agent.frame_stack": 1,
     "agent.position": PerGame(plane=True, mario=True),
     "agent.dueling": False,
+    "actor.lanes": PerGame(plane=16),
     "actor.epsilon_start": 1,
     "actor.random_hold": 1,
     "actor.snapshot_starts": 0,
     "replay.prioritized": False,
     "replay.samples_per_insert": 2,
     "learner.n_step": 1,
+    "learner.loss": "mse",
     "learner.double_q": False,
     "learner.advantage_learning": 0,
     "learner.final_learning_rate_ratio": 1,
@@ -72,6 +75,16 @@ def _one_epsilon(final: float | PerGame, steps: PerGame) -> dict[str, Any]:
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
+    # For a GPU with many cores to feed it.
+    "gpu": {
+        "agent.network": "residual",
+        "actor.lanes": 64,
+        "replay.capacity": 500_000,
+        "replay.min_size": 10_000,
+        "replay.samples_per_insert": 2,
+        "learner.batch_size": 256,
+        "learner.target_interval": 20,
+    },
     # The Nature network with the usual additions: double Q, a dueling head and priorities.
     "nature": {
         "agent.network": "nature",
@@ -92,7 +105,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "learner.batch_size": 32,
         "learner.learning_rate": 2.5e-4,
         "learner.discount": PerGame(plane=0.95, mario=0.95, gym=0.99),
-        "learner.loss": "mse",
         "learner.reward_clip": 1,
         "learner.reward_scale": 1,
         "learner.target_interval": 250,

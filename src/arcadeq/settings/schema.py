@@ -35,7 +35,7 @@ class ComputeSettings(Section):
 
 
 class AgentSettings(Section):
-    network: Literal["small", "nature", "table"] = "small"
+    network: Literal["tiny", "small", "nature", "residual", "table"] = "small"
     """The Q-function: a convolutional network, or a table over a quantized state."""
     frame_stack: Whole = Field(4, ge=1, le=16)
     """The latest frames that the agent sees."""
@@ -49,6 +49,10 @@ class AgentSettings(Section):
     @property
     def is_table(self) -> bool:
         return self.network == "table"
+
+    @property
+    def halves_pictures(self) -> bool:
+        return self.network in ("tiny", "residual")
 
 
 class ActorSettings(Section):

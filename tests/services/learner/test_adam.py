@@ -12,7 +12,7 @@ def test_it_equals_torch_s_adam_with_clipping():
     adam, reference = Adam(ours), torch.optim.Adam(theirs.parameters(), lr=0.01, eps=1e-5)
     for scale in (0.01, 100, 0.1, 5):
         batch = scale * torch.randn(2, 3, 5, 5)
-        assert adam.step(ours(batch).square().mean(), learning_rate=0.01, max_norm=1)
+        assert not adam.step(ours(batch).square().mean(), learning_rate=torch.tensor(0.01), max_norm=1)
         reference.zero_grad()
         theirs(batch).square().mean().backward()
         torch.nn.utils.clip_grad_norm_(theirs.parameters(), 1)
