@@ -33,7 +33,6 @@ from arcadeq_policy.agent import Agent
 from arcadeq_policy.service import _answer
 from arcadeq_replay.journal import Journal
 from arcadeq_replay.service import Desk, ReplayApi
-from arcadeq_replay.shard import Shard
 from arcadeq_replay.store import Store
 from rig import NUMBERED, blueprint, chunks, learner_api
 
@@ -98,7 +97,7 @@ def header(kind, **fields):
 
 def test_the_replay_s_socket(wire, rounds, random):
     server, deliver = wire
-    desk, refused = Desk(PLAN, server, None, api := ReplayApi(), Shard(), Waits()), 0
+    desk, refused = Desk(PLAN, server, None, api := ReplayApi(), 0, Waits()), 0
     for turn, chunk in zip(rounds, chunks(PLAN), strict=False):
         errors = np.zeros(8, PRIORITY)
         errors["key"], errors["error"] = random.integers(-5, 40 * turn + 1, 8), random.random(8)
@@ -115,7 +114,7 @@ def test_the_replay_s_socket(wire, rounds, random):
 
 def test_a_bomb_of_tiny_frames_is_refused_unopened(wire, monkeypatch):
     server, deliver = wire
-    desk, rows, count = Desk(PLAN, server, None, ReplayApi(), Shard(), Waits()), 100_000, refusals()
+    desk, rows, count = Desk(PLAN, server, None, ReplayApi(), 0, Waits()), 100_000, refusals()
     bomb = np.array([(0, FIRST, -1, 0)] * rows, ROW).tobytes(), frames.pack(np.zeros((36, 36), np.uint8)) * rows
     monkeypatch.delattr(lz4.block, "decompress")
     desk.serve(deliver([header(KIND_INSERT, lease=1, sequence=1), *bomb]))

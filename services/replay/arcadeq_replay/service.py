@@ -15,6 +15,7 @@ from prometheus_client import Counter, Gauge
 from arcadeq.blueprint import Blueprint
 from arcadeq.limits import check_replay_fits
 from arcadeq.runs.files import locked
+from arcadeq.seeds import Stream, generator
 from arcadeq.service.disk import until_written
 from arcadeq.service.membership import Membership
 from arcadeq.service.shell import LATENCY, Shell
@@ -26,7 +27,6 @@ from arcadeq.wire.layouts import PRIORITY, records
 from arcadeq.wire.sockets import Message, Server
 from arcadeq_replay.journal import Journal
 from arcadeq_replay.limiter import Limiter
-from arcadeq_replay.shard import Shard
 from arcadeq_replay.store import Chunk, Store
 
 MAX_RECORD_BYTES = 1 << 20
@@ -54,12 +54,15 @@ class Desk:
     """Serves inserts and samples as the limiter allows."""
 
     def __init__(
-        self, blueprint: Blueprint, server: Server, folder: Path | None, api: ReplayApi, shard: Shard, waits: Waits
+        self, blueprint: Blueprint, server: Server, folder: Path | None, api: ReplayApi, shard: int, waits: Waits
     ) -> None:
         settings = blueprint.settings
         self._server, self._status, self._waits = server, api.status, waits
         self._prioritized = settings.replay.prioritized
-        self._store, self._limiter = Store(blueprint, shard.random(settings.run.seed)), Limiter(settings)
+        self._store, self._limiter = (
+            Store(blueprint, generator(settings.run.seed, Stream.SAMPLING, shard)),
+            Limiter(settings),
+        )
         self._journal = Journal(folder, settings.replay.capacity) if folder else None
         # One for each peer, so a repeated request replaces the one that waits.
         self._acknowledgements: dict[bytes, Message] = {}
@@ -138,7 +141,7 @@ class Desk:
         SIZE.set(self._store.size)
 
 
-def run(shell: Shell, learner_address: str, folder: Path | None, shard: Shard) -> None:
+def run(shell: Shell, learner_address: str, folder: Path | None, shard: int) -> None:
     api = ReplayApi()
     if folder:
         shell.seat = f"{socket.gethostname()}:{folder.resolve()}"
@@ -147,7 +150,7 @@ def run(shell: Shell, learner_address: str, folder: Path | None, shard: Shard) -
         Membership(shell, learner_address) as membership,
         shell.open_data_socket() as server,
     ):
-        blueprint = shard.share_of(membership.blueprint)
+        blueprint = membership.blueprint
         check_replay_fits(blueprint)
         # By run, so that a volume that outlives its run never feeds the next one.
         journal = folder / shell.identity.run_id if folder else None

@@ -66,7 +66,6 @@ def replay(
     learner: Learner = LEARNER,
     data: Annotated[Path | None, Option(metavar="DIR", help="Keep the transitions on disk here too.")] = None,
     shard: Annotated[int, Option(min=0, help="Its index, from 0. Each has its own random stream.")] = 0,
-    shards: Annotated[int, Option(min=1, help="Hold this fraction (1/N) of replay.capacity.")] = 1,
     port: Port = 0,
     metrics_port: MetricsPort = 0,
     public_host: PublicHost = None,
@@ -76,9 +75,8 @@ def replay(
     shell = service_shell("replay", Endpoint(port, metrics_port, public_host), supervised)
 
     from arcadeq_replay import service
-    from arcadeq_replay.shard import Shard
 
-    service.run(shell, learner, data, Shard(shard, shards))
+    service.run(shell, learner, data, shard)
 
 
 @app.command()

@@ -104,10 +104,7 @@ def _start_services(supervisor: Supervisor, folder: RunFolder, sizes: Sizes, clo
         supervisor.start(role, lambda: [f"--learner={LOOPBACK}:{port}", *arguments], threads)
 
     supervisor.start("learner", learner_arguments, sizes.learner_threads)
-    for _ in range(sizes.policies):
-        start("policy", threads=sizes.policy_threads)
-    for shard in range(sizes.replays):
-        data = folder.replay / f"shard-{shard + 1}" if shard else folder.replay
-        start("replay", f"--data={data}", f"--shard={shard}", f"--shards={sizes.replays}")
+    start("policy", threads=sizes.policy_threads)
+    start("replay", f"--data={folder.replay}")
     for _ in range(sizes.env_servers):
         start("env-server")

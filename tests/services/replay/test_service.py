@@ -9,7 +9,6 @@ from arcadeq.v1.wire_pb2 import KIND_ACT, KIND_INSERT, KIND_SAMPLE, Header
 from arcadeq.wire import sockets
 from arcadeq.wire.sockets import Link, Server
 from arcadeq_replay.service import Desk, ReplayApi
-from arcadeq_replay.shard import Shard
 from rig import NUMBERED, blueprint, chunks
 
 IDENTITY = Identity(name="test", wire_format=1)
@@ -19,7 +18,7 @@ PLAN = blueprint(NUMBERED, {"replay.samples_per_insert": 2})
 class Replay:
     def __init__(self, folder=None):
         self.server, self.api = Server(IDENTITY, "127.0.0.1"), ReplayApi()
-        self.desk = Desk(PLAN, self.server, folder, self.api, Shard(), Waits())
+        self.desk = Desk(PLAN, self.server, folder, self.api, 0, Waits())
 
     def link(self):
         return Link(IDENTITY, lambda: self.server.address)
@@ -69,10 +68,3 @@ def test_a_request_of_the_wrong_kind_is_refused():
     replay = Replay()
     with pytest.raises(ArcadeqError, match="only inserts and samples"):
         replay.ask(replay.link(), Header(kind=KIND_ACT), b"")
-
-
-def test_shards_divide_the_capacity_and_sample_differently():
-    replay = Shard(1, 3).share_of(PLAN).settings.replay
-    assert (replay.capacity, replay.min_size) == (667, 34)
-    assert Shard().share_of(PLAN) == PLAN
-    assert Shard(0, 2).random(7).random() != Shard(1, 2).random(7).random()
