@@ -15,13 +15,13 @@ import numpy as np
 import psutil
 
 from arcadeq.runs.folder import RunFolder
-from arcadeq.settings.presets import DEFAULT_STEPS
 from arcadeq.wire.layouts import FIRST, ROW, records
 from arcadeq_learner.roster import SILENT_SECONDS
 from arcadeq_learner.service import IDS_PER_START
 from arcadeq_replay.journal import read_file
 from harness import Verdicts, arcadeq_json, command, live_progress, services_of, wait_for
 
+STEPS = 250_000
 ROLES = ("learner", "policy", "replay", "env-server")
 FAULTS = {"kill": 45, "terminate": 10, "freeze": 28, "long freeze": 7, "kill train": 5, "interrupt train": 5}
 OVERLAPPING = 0.25
@@ -118,7 +118,7 @@ def main():
     parser.add_argument("--steps", type=int, help="a shorter run, whose agent is not judged")
     parser.add_argument("--run", type=Path, help="keep the run in this new folder")
     arguments, verdicts = parser.parse_args(), Verdicts()
-    steps = arguments.steps or DEFAULT_STEPS["plane"]
+    steps = arguments.steps or STEPS
     with tempfile.TemporaryDirectory() as scratch:
         victim = Victim(RunFolder(arguments.run or Path(scratch)), steps)
         try:

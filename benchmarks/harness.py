@@ -8,11 +8,13 @@ import re
 import subprocess
 import sys
 import time
+from typing import NamedTuple
 
 import loky
 import psutil
 import torch
 
+from arcadeq.runs.folder import RunFolder
 from arcadeq.runs.progress import Progress
 from arcadeq.runs.status import ask_learner
 
@@ -50,6 +52,32 @@ def live_progress(folder, seconds=3):
     """None while the learner does not answer."""
     status = ask_learner(folder, seconds)
     return status and Progress.model_validate_json(status.progress_json)
+
+
+class Training(NamedTuple):
+    first_step: float
+    """Seconds until it."""
+    rate: float
+    """Steps a second while learning."""
+    memory: int
+    """The peak of all processes' resident bytes."""
+
+
+def timed_training(run, *arguments):
+    began, samples, peak, folder = time.monotonic(), [], 0, RunFolder(run)
+    with subprocess.Popen(command("train", "--run", run, *arguments), stdout=subprocess.DEVNULL) as train:
+        while train.poll() is None:
+            if progress := live_progress(folder):
+                samples.append((time.monotonic() - began, progress))
+            with contextlib.suppress(psutil.NoSuchProcess):
+                processes = [psutil.Process(train.pid), *services_of(train).values()]
+                peak = max(peak, sum(process.memory_info().rss for process in processes))
+            time.sleep(0.5)
+    assert train.returncode == 0
+    # Before this, the env servers run ahead of the learner.
+    learning = [(at, now.steps) for at, now in samples if now.updates > 20 and now.steps < samples[-1][1].steps]
+    (start, first), (stop, last) = learning[0], learning[-1]
+    return Training(next(at for at, now in samples if now.steps), (last - first) / (stop - start), peak)
 
 
 @contextlib.contextmanager

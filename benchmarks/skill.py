@@ -15,7 +15,7 @@ from harness import Verdicts, arcadeq_json, command, serving, stock_mario
 
 # The game, the most steps that it may take, and the figure to reach.
 TARGETS = {
-    "plane": ("plane", 150_000, "mean_return", 780),
+    "plane": ("plane", 250_000, "mean_return", 790),
     "mario": ("mario", 1_500_000, "clear_rate", 0.8),
     "pong": ("gym:ALE/Pong-v5", 2_000_000, "mean_return", 18),
 }

@@ -1,15 +1,17 @@
-"""Mario's speed beside the stock environment and Stable-Baselines3, in one run of about four minutes."""
+"""Speed beside the stock environment, a plain pygame loop and Stable-Baselines3, in one run of several minutes."""
 
+import argparse
 import contextlib
+import itertools
 import os
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
+import cv2
 import gymnasium
 import numpy as np
-import psutil
+import pygame
 import torch
 from gym_super_mario_bros.actions import COMPLEX_MOVEMENT
 from nes_py.wrappers import JoypadSpace
@@ -17,14 +19,45 @@ from stable_baselines3 import DQN
 from stable_baselines3.common.atari_wrappers import MaxAndSkipEnv, WarpFrame
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack
 
-from arcadeq.runs.folder import RunFolder
-from arcadeq.runs.progress import Progress
-from arcadeq.runs.status import ask_learner
-from harness import Verdicts, command, stock_mario
+from arcadeq.agent.hardware import choose_hardware
+from arcadeq.games.plane import rules
+from arcadeq.settings.games import PlaneSettings
+from arcadeq.settings.schema import ComputeSettings
+from harness import Verdicts, stock_mario, timed_training
 
 TRAINING_STEPS = 300_000  # enough to fill the default replay, so that memory has peaked
-WARM_UP_STEPS = 10_000  # learning has started by now
-BASELINE_STEPS = 2_000
+BASELINE_STEPS = 1_000
+MARIO_ACTIONS = [1, 2, 3, 3, 4, 4, 4, 0, 6]  # mostly running and jumping to the right, so that enemies appear
+ON_THE_CPU = "mario", "--set=compute.device=cpu"
+EQUAL_WORK = {
+    "agent.network": "nature",
+    "learner.batch_size": 32,
+    "replay.samples_per_insert": 8,
+    "replay.min_size": 1000,
+    "run.minutes": 1,
+}
+
+
+class PlainPlane(gymnasium.Env):
+    """The plane as a tutorial would show it to an agent. It draws only the frame that is seen, and only rectangles."""
+
+    def __init__(self):
+        self._rules, self._screen = PlaneSettings(name="plane"), pygame.Surface((rules.WIDTH, rules.HEIGHT))
+
+    def reset(self, seed=None):
+        self._sortie = rules.Sortie(self._rules, seed)
+
+    def step(self, action):
+        sortie, sizes = self._sortie, self._rules
+        ended = any(sortie.advance(action - 1)[1] for _ in range(sizes.frame_skip))
+        self._screen.fill("navy")
+        self._screen.fill("white", (sortie.x, sortie.y, sizes.plane_width, sizes.plane_height))
+        for enemy in sortie.enemies:
+            self._screen.fill("red", (*enemy, sizes.enemy_width, sizes.enemy_height))
+        for bullet in sortie.bullets:
+            self._screen.fill("yellow", (*bullet, sizes.bullet_width, sizes.bullet_height))
+        gray = cv2.cvtColor(pygame.surfarray.array3d(self._screen), cv2.COLOR_RGB2GRAY)
+        return cv2.resize(gray, (80, 80), interpolation=cv2.INTER_AREA), 0, ended, False, {}
 
 
 def wrapped_stock():
@@ -40,9 +73,9 @@ def on_cores(count):
     os.sched_setaffinity(0, allowed)
 
 
-def environment_rate(env, seconds=5):
-    """Steps a second, resets included, mostly running and jumping to the right so that enemies appear."""
-    actions = np.random.default_rng(0).choice([1, 2, 3, 3, 4, 4, 4, 0, 6], 10**5).repeat(4)
+def environment_rate(env, choices, seconds=3):
+    """Steps a second, resets included."""
+    actions = np.random.default_rng(0).choice(choices, 10**5).repeat(4)
     env.reset(seed=0)
     env.step(0)
     began, steps = time.perf_counter(), 0
@@ -65,32 +98,21 @@ def baseline_rate(envs, threads):
         return BASELINE_STEPS / (time.perf_counter() - began)
 
 
-def our_training(run, steps):
-    """Seconds to the first step, steps a second while learning, and the peak of all processes' resident bytes."""
-    began, samples, peak = time.monotonic(), [], 0
-    arguments = command("train", "mario", "--run", run, "--steps", steps, "--set=compute.device=cpu")
-    with subprocess.Popen(arguments, stdout=subprocess.DEVNULL) as train:
-        parent = psutil.Process(train.pid)
-        while train.poll() is None:
-            if status := ask_learner(RunFolder(run)):
-                samples.append((time.monotonic() - began, Progress.model_validate_json(status.progress_json).steps))
-            with contextlib.suppress(psutil.NoSuchProcess):
-                peak = max(peak, sum(process.memory_info().rss for process in [parent, *parent.children()]))
-            time.sleep(0.5)
-    assert train.returncode == 0
-    learning = [(seconds, done) for seconds, done in samples if WARM_UP_STEPS < done < steps]
-    (start, first), (stop, last) = learning[0], learning[-1]
-    return next(seconds for seconds, done in samples if done), (last - first) / (stop - start), peak
+def environments(verdicts):
+    contests = [
+        ("Mario", "the stock one", wrapped_stock(), MARIO_ACTIONS, 40),
+        ("Plane", "a plain loop", PlainPlane(), [0, 1, 2], 10),
+    ]
+    cv2.setNumThreads(1)
+    for game, rival, baseline, choices, target in contests:
+        with on_cores(1):
+            envs = gymnasium.make(f"arcadeq/{game}-v0"), baseline
+            ours, theirs = np.median([[environment_rate(env, choices) for env in envs] for _ in range(3)], axis=0)
+        figure = f"{game}: {ours:,.0f} steps/s against {theirs:,.0f} for {rival}, {ours / theirs:.1f}x"
+        verdicts.judge(figure, f"{target}x", ours >= target * theirs)
 
 
-def main():
-    verdicts = Verdicts()
-    with on_cores(1):
-        envs = gymnasium.make("arcadeq/Mario-v0"), wrapped_stock()
-        ours, stock = np.median([[environment_rate(env) for env in envs] for _ in range(3)], axis=0)
-    figure = f"environment: {ours:,.0f} steps/s against the stock {stock:,.0f}, {ours / stock:.1f}x"
-    verdicts.judge(figure, "25x", ours >= 25 * stock)
-
+def training(verdicts):
     with on_cores(2), tempfile.TemporaryDirectory() as scratch:
         baselines = {
             "one environment and two threads": baseline_rate(DummyVecEnv([wrapped_stock]), threads=2),
@@ -98,12 +120,26 @@ def main():
         }
         for name, rate in baselines.items():
             print(f"       Stable-Baselines3 with {name}: {rate:.0f} steps/s")
-        our_training(Path(scratch, "compile"), 2 * WARM_UP_STEPS)
-        first_step, ours, peak = our_training(Path(scratch, "run"), TRAINING_STEPS)
-    best = max(baselines.values())
-    verdicts.judge(f"training: {ours:,.0f} steps/s against {best:.0f}, {ours / best:.1f}x", "25x", ours >= 25 * best)
-    verdicts.judge(f"first step: after {first_step:.1f} s", "10 s", first_step <= 10)
-    verdicts.judge(f"memory: {peak / 1e9:.2f} GB, counting shared libraries in each process", "3 GB", peak < 3e9)
+        runs = (Path(scratch, str(number)) for number in itertools.count())
+        equal = timed_training(next(runs), *ON_THE_CPU, *(f"--set={key}={value}" for key, value in EQUAL_WORK.items()))
+        default = timed_training(next(runs), *ON_THE_CPU, "--steps", TRAINING_STEPS)  # with the kernels compiled
+    best, has_bf16 = max(baselines.values()), choose_hardware(ComputeSettings(device="cpu")).bf16
+    for name, ours, target in (("equal work", equal.rate, 6 if has_bf16 else 3), ("defaults", default.rate, 25)):
+        figure = f"{name}: {ours:,.0f} steps/s against {best:.0f}, {ours / best:.1f}x"
+        verdicts.judge(figure, f"{target}x", ours >= target * best)
+    verdicts.judge(f"first step: after {default.first_step:.1f} s", "10 s", default.first_step <= 10)
+    figure = f"memory: {default.memory / 1e9:.2f} GB, counting shared libraries in each process"
+    verdicts.judge(figure, "3 GB", default.memory < 3e9)
+
+
+def main():
+    parts = {"environments": environments, "training": training}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts)
+    only, verdicts = parser.parse_args().only, Verdicts()
+    for name, measure in parts.items():
+        if only in (None, name):
+            measure(verdicts)
     verdicts.exit()
 
 
