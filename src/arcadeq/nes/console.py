@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from arcadeq.kernel import kernel, subkernel
 from arcadeq.nes import bus, cpu, picture, ppu
 from arcadeq.nes.decode import decode
-from arcadeq.nes.state import CARTRIDGE, CONSOLE, LITERALS, ROM_START, SPRITES_PER_LINE, Cartridge, Console
+from arcadeq.nes.state import CARTRIDGE, CONSOLE, ROM_START, SPRITES_PER_LINE, Cartridge, Console
 
 FRAME_CYCLES = 29781
 """nes-py's frame. It is a little longer than the PPU's, so its edge drifts down the picture."""
@@ -21,7 +21,8 @@ PROGRAM_SIZE = 0x8000
 def load_cartridge(rom: bytes) -> NDArray[Any]:
     """An array of one cartridge, from a ROM without its header."""
     cartridge = np.zeros(1, CARTRIDGE)
-    cartridge["instructions"] = decode(rom[:PROGRAM_SIZE])
+    # Twice, so that a damaged program counter finds an instruction too.
+    cartridge["instructions"] = np.tile(decode(rom[:PROGRAM_SIZE]), 2)
     cartridge["patterns"] = np.frombuffer(rom[PROGRAM_SIZE:], np.uint8)
     return cartridge
 
@@ -30,8 +31,7 @@ def power_on(rom: bytes) -> NDArray[Any]:
     """An array of one console, about to run its first instruction."""
     console = np.zeros(1, CONSOLE)
     memory = console["memory"][0]
-    memory[ROM_START:LITERALS] = np.frombuffer(rom[:PROGRAM_SIZE], np.uint8)
-    memory[LITERALS:] = np.arange(256)
+    memory[ROM_START:] = np.frombuffer(rom[:PROGRAM_SIZE], np.uint8)
     console["pc"] = memory[cpu.RESET_VECTOR : cpu.RESET_VECTOR + 2].view("<u2")
     console["sp"], console["status"], console["strobe"] = 0xFD, cpu.NO_IRQ | cpu.ALWAYS_SET, True
     console["mask"] = picture.SHOW_BOTH | picture.BACKGROUND_AT_EDGE | picture.SPRITES_AT_EDGE

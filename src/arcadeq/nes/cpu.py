@@ -2,7 +2,7 @@
 
 from arcadeq.kernel import int64, subkernel
 from arcadeq.nes import bus, ppu
-from arcadeq.nes.decode import CYCLES_SHIFT, INDIRECT, LENGTH_SHIFT, OPERAND_SHIFT, PLUS_X, PLUS_Y, ZERO_PAGE, Op
+from arcadeq.nes.decode import CYCLES, INDIRECT, PLUS_X, PLUS_Y, ZERO_PAGE, Op
 from arcadeq.nes.state import RAM_SIZE, ROM_START, Cartridge, Console
 
 CARRY, ZERO, NO_IRQ, DECIMAL, BREAK, ALWAYS_SET, OVERFLOW, NEGATIVE = (1 << bit for bit in range(8))
@@ -68,31 +68,33 @@ def run(nes: Console, cartridge: Cartridge, until: int) -> None:
     result = _unpack_result(status)
 
     while now < until:
-        word = int64(cartridge.instructions[pc & 0x7FFF])
-        op, address, started = word & 0x3F, word >> OPERAND_SHIFT, now
-        pc += word >> LENGTH_SHIFT & 3
-        now += word >> CYCLES_SHIFT & 7
+        instruction, started = cartridge.instructions[pc & 0xFFFF], now
+        op, mode, address = int64(instruction.op), int64(instruction.mode), int64(instruction.operand)
+        pc = int64(instruction.following)
+        now += mode & CYCLES
 
-        if word & (PLUS_X | PLUS_Y):
-            index = x if word & PLUS_X else y
-            if word & INDIRECT:
-                if word & PLUS_X:
+        if mode <= CYCLES:
+            value = int64(nes.memory[address])
+        else:
+            index = x if mode & PLUS_X else y if mode & PLUS_Y else 0
+            if mode & INDIRECT:
+                if mode & PLUS_X:
                     address, index = (address + x) & 0xFF, 0
                 address = read_word(nes, address)
-            if word & ZERO_PAGE:
+            if mode & ZERO_PAGE:
                 address = (address + index) & 0xFF
             else:
                 # Crossing a page costs a cycle. nes-py charges it to read-modify-write instructions too.
                 now += ((address & 0xFF) + index) >> 8 & (op != Op.STA)
                 address = (address + index) & 0xFFFF
 
-        if RAM_SIZE <= address < ROM_START:
-            if op <= Op.STY:
+            if not RAM_SIZE <= address < ROM_START:
+                value = int64(nes.memory[address & 0xFFFF])
+            elif op <= Op.STY:
                 now += bus.write(nes, cartridge, started, address, a if op == Op.STA else x if op == Op.STX else y)
                 continue
-            value = bus.read(nes, cartridge, started, address)
-        else:
-            value = int64(nes.memory[address & 0x1FFFF])
+            else:
+                value = bus.read(nes, cartridge, started, address)
 
         branch = False
         if op == Op.LDA:

@@ -1,15 +1,16 @@
-"""Decodes the instruction at every ROM address ahead of time, one 32-bit word each."""
+"""Decodes the instruction at every ROM address ahead of time."""
 
 import enum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from arcadeq.nes.state import LITERALS, ROM_START
+from arcadeq.nes.state import INSTRUCTION, RAM_SIZE, ROM_START
 
-# Words hold, from the lowest bit: operation (6), length (2), cycles (3), indexing (4), operand (17).
-LENGTH_SHIFT, CYCLES_SHIFT, OPERAND_SHIFT = 6, 8, 15
-PLUS_X, PLUS_Y, ZERO_PAGE, INDIRECT = 1 << 11, 1 << 12, 1 << 13, 1 << 14
+# A mode holds the cycles and these flags. Most instructions have none, and take the CPU's short path.
+CYCLES = 7
+PLUS_X, PLUS_Y, ZERO_PAGE, INDIRECT, ON_BUS = (8 << bit for bit in range(5))
 
 
 class Op(enum.IntEnum):
@@ -85,20 +86,21 @@ def _opcodes() -> dict[int, tuple[Op, str, int, int, int]]:
     return table | {opcode: (op, "", 1, 2, 0) for opcode, op in _TWO_CYCLES.items()}
 
 
-def decode(program: bytes) -> NDArray[np.uint32]:
-    """One word for each byte of a 32 KiB program. Unknown opcodes, which only data holds, become NOPs."""
+def decode(program: bytes) -> NDArray[Any]:
+    """An INSTRUCTION for each byte of a 32 KiB program. Unknown opcodes, which only data holds, become NOPs."""
     opcodes = _opcodes()
-    words = []
+    instructions = []
     for offset, opcode in enumerate(program):
         op, mode, length, cycles, indexing = opcodes.get(opcode, (Op.NOP, "", 1, 2, 0))
         operand = int.from_bytes(program[offset + 1 : offset + length], "little")
-        if mode == "#":
-            operand += LITERALS
+        if mode == "#":  # an ordinary read, of the instruction's own second byte
+            operand = ROM_START | (offset + 1) & 0x7FFF
         elif mode == "branch":
             operand = ROM_START | (offset + length + (operand ^ 0x80) - 0x80) & 0x7FFF
         elif opcode == 0x4C and operand == ROM_START + offset:
             op = Op.IDLE
         elif program.startswith(_POLL, offset) and program.startswith(_POLL_ENDS, offset + len(_POLL)):
             op = Op.POLL
-        words.append(op | length << LENGTH_SHIFT | cycles << CYCLES_SHIFT | indexing | operand << OPERAND_SHIFT)
-    return np.array(words, np.uint32)
+        flags = indexing | (ON_BUS if RAM_SIZE <= operand < ROM_START else 0)
+        instructions.append((op, cycles | flags, ROM_START | (offset + length) & 0x7FFF, operand))
+    return np.array(instructions, INSTRUCTION)

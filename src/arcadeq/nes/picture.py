@@ -46,8 +46,9 @@ def _palette_slot(address: int) -> int:
 @subkernel
 def load_sprites(nes: Console, source: int) -> None:
     """Copy the sprite table from RAM, and list the first eight sprites of each line."""
+    page = nes.memory[source & 0x700 :]
     for offset in range(256):
-        nes.oam[offset] = nes.memory[source & 0x700 | offset]
+        nes.oam[offset] = page[offset]
     nes.top_line_prefetched = False
     nes.sprite_counts[1:] = 0
     for sprite in range(64):

@@ -29,7 +29,7 @@ def catch_up(nes: Console, cartridge: Cartridge, cycle: int) -> None:
             if done < WIDTH:
                 picture.scan(nes, cartridge, done, min(reach, WIDTH))
             if done < 257 <= reach and nes.mask & SHOW_BACKGROUND:
-                _move_down(nes)
+                _move_down(nes, int64(1))
         elif line == VBLANK_LINE and done < 1 <= reach:
             nes.in_vblank = True
             nes.nmi_pending = nes.control & NMI_ENABLED != 0
@@ -54,24 +54,22 @@ def catch_up(nes: Console, cartridge: Cartridge, cycle: int) -> None:
 @subkernel
 def _skip_lines(nes: Console, lines: int) -> None:
     """Whole lines that nobody sees change only the scroll."""
-    for _ in range(lines):
-        _move_down(nes)
     if lines > 0:
+        _move_down(nes, lines)
         nes.address = nes.address & ~HORIZONTAL_BITS | nes.next_address & HORIZONTAL_BITS
         nes.line += lines
         nes.ppu_time += lines * DOTS
 
 
 @subkernel
-def _move_down(nes: Console) -> None:
-    if nes.address & 0x7000 != 0x7000:
-        nes.address += 0x1000
-        return
-    row = (nes.address >> 5 & 31) + 1
-    if row == 30:  # rows 30 and 31 hold attributes, so the next name table starts here
-        row = 0
+def _move_down(nes: Console, lines: int) -> None:
+    """By at most a screen."""
+    before = nes.address >> 2 & 0xF8 | nes.address >> 12 & 7
+    y = before + lines
+    if before < HEIGHT <= y:  # the last two rows of tiles hold attributes, so the next name table starts here
+        y -= HEIGHT
         nes.address ^= 0x0800
-    nes.address = nes.address & ~0x73E0 | (row & 31) << 5
+    nes.address = nes.address & ~0x73E0 | (y & 0xF8) << 2 | (y & 7) << 12
 
 
 @subkernel

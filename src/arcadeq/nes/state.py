@@ -13,8 +13,7 @@ Cartridge: TypeAlias = Any
 WIDTH, HEIGHT = 256, 240
 RAM_SIZE = 0x800
 ROM_START = 0x8000
-LITERALS = 0x10000
-"""Just past the address space, byte n holds n. That makes an immediate operand an ordinary read."""
+ADDRESSES = 0x10000
 
 SPRITES_PER_LINE = 8
 LINE_TILES = 33  # a line scrolled by part of a tile touches one more than 32
@@ -52,7 +51,7 @@ CONSOLE = np.dtype(
         ("sprite_counts", "u1", HEIGHT + 1),
         ("line_sprites", "u1", (HEIGHT + 1, SPRITES_PER_LINE)),
         # RAM comes first in memory, and a snapshot ends with it. A copy of the ROM follows.
-        ("memory", "u1", LITERALS + 256),
+        ("memory", "u1", ADDRESSES),
         ("drawing", "?"),
         ("screen", "u1", (HEIGHT, WIDTH)),
         ("tile_rows", "u8", LINE_TILES),
@@ -62,4 +61,6 @@ CONSOLE = np.dtype(
 assert CONSOLE.fields is not None
 SNAPSHOT_SIZE: int = CONSOLE.fields["memory"][1] + RAM_SIZE
 
-CARTRIDGE = np.dtype([("instructions", "u4", 0x8000), ("patterns", "u1", 0x2000)])
+INSTRUCTION = np.dtype([("op", "u2"), ("mode", "u2"), ("following", "u2"), ("operand", "u2")])
+"""See `decode`."""
+CARTRIDGE = np.dtype([("instructions", INSTRUCTION, ADDRESSES), ("patterns", "u1", 0x2000)])
