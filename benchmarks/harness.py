@@ -1,4 +1,4 @@
-"""What the benchmarks share: running arcadeq, the stock environment, and verdicts."""
+"""What the benchmarks share: running arcadeq, and verdicts."""
 
 import contextlib
 import json
@@ -96,12 +96,6 @@ def wait_for(find):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.2)
     return found
-
-
-def stock_mario():
-    import gym_super_mario_bros  # it needs Python 3.13, and the benchmarks that take --rom do not
-
-    return gym_super_mario_bros.make("SuperMarioBros-1-1-v0")
 
 
 class Verdicts:

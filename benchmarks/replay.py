@@ -29,8 +29,8 @@ TRANSITIONS, RECORDED_CHUNKS = 2_500_000, 200
 ROWS_PER_TRANSITION = 1.05  # an episode's first frame takes a row too
 
 
-def mario(capacity):
-    settings = resolve("mario", {"replay.capacity": capacity})
+def mario(capacity, prioritized=False):
+    settings = resolve("mario", {"replay.capacity": capacity, "replay.prioritized": prioritized})
     return Blueprint(settings=settings, game=describe(settings.game))
 
 

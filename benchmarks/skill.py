@@ -6,12 +6,12 @@ A Mario agent is checked on the stock environment too: its winning traces are re
 """
 
 import argparse
-import random
 import subprocess
 import tempfile
 
 from arcadeq import PolicyClient
-from harness import Verdicts, arcadeq_json, command, serving, stock_mario
+from harness import Verdicts, arcadeq_json, command, serving
+from stock import UnderProtocol, stock_mario
 
 # The game, the most steps that it may take, and the figure to reach.
 TARGETS = {
@@ -28,22 +28,15 @@ def reaches_flag(stock, buttons):
     return info["flag_get"]
 
 
-def clears_through_client(stock, client, chance):
-    """One episode of the evaluation protocol, written here again so that it shares no code with `eval`."""
-    screen, info = stock.reset()
-    for _ in range(chance.randint(0, 30)):
-        screen, *_, info = stock.step(0)
-    held = furthest = stalled = 0
+def clears_through_client(game, client, seed):
+    screen, _ = game.reset(seed=seed)
     with client.episode() as episode:
-        while stalled < 300:
+        while True:
             action = episode.act(screen)
             for _ in range(action.repeat):
-                held = held if chance.random() < 0.25 else action.buttons
-                screen, _, terminated, _, info = stock.step(held)
-                if terminated:
+                screen, _, terminated, truncated, info = game.step(action.buttons)
+                if terminated or truncated:
                     return info["flag_get"]
-            stalled, furthest = 0 if info["x_pos"] > furthest else stalled + 1, max(furthest, info["x_pos"])
-    return False
 
 
 def check_on_stock(verdicts, run, report):
@@ -51,7 +44,7 @@ def check_on_stock(verdicts, run, report):
     confirmed = sum(reaches_flag(stock, buttons) for buttons in wins)
     verdicts.judge(f"traces: {confirmed} of {len(wins)} reach the stock flag", "all", confirmed == len(wins))
     with serving(run) as address, PolicyClient(address) as client:
-        clears = sum(clears_through_client(stock, client, random.Random(seed)) for seed in range(100))
+        clears = sum(clears_through_client(UnderProtocol(stock), client, seed) for seed in range(100))
     verdicts.judge(f"through PolicyClient: {clears} of 100", "within 10 of eval", abs(clears - len(wins)) <= 10)
 
 

@@ -1,9 +1,7 @@
 """Speed beside the stock environment, a plain pygame loop and Stable-Baselines3, in one run of several minutes."""
 
 import argparse
-import contextlib
 import itertools
-import os
 import tempfile
 import time
 from pathlib import Path
@@ -12,21 +10,16 @@ import cv2
 import gymnasium
 import numpy as np
 import pygame
-import torch
-from gym_super_mario_bros.actions import COMPLEX_MOVEMENT
-from nes_py.wrappers import JoypadSpace
-from stable_baselines3 import DQN
-from stable_baselines3.common.atari_wrappers import MaxAndSkipEnv, WarpFrame
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 
 from arcadeq.agent.hardware import choose_hardware
 from arcadeq.games.plane import rules
 from arcadeq.settings.games import PlaneSettings
 from arcadeq.settings.schema import ComputeSettings
-from harness import Verdicts, stock_mario, timed_training
+from harness import Verdicts, timed_training
+from stock import dqn_rate, on_cores, wrapped
 
 TRAINING_STEPS = 300_000  # enough to fill the default replay, so that memory has peaked
-BASELINE_STEPS = 1_000
 MARIO_ACTIONS = [1, 2, 3, 3, 4, 4, 4, 0, 6]  # mostly running and jumping to the right, so that enemies appear
 ON_THE_CPU = "mario", "--set=compute.device=cpu"
 EQUAL_WORK = {
@@ -60,19 +53,6 @@ class PlainPlane(gymnasium.Env):
         return cv2.resize(gray, (80, 80), interpolation=cv2.INTER_AREA), 0, ended, False, {}
 
 
-def wrapped_stock():
-    """The usual wrappers: four frames a step, gray, 84x84."""
-    return WarpFrame(MaxAndSkipEnv(JoypadSpace(stock_mario(), COMPLEX_MOVEMENT), skip=4))
-
-
-@contextlib.contextmanager
-def on_cores(count):
-    allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, sorted(allowed)[:count])
-    yield
-    os.sched_setaffinity(0, allowed)
-
-
 def environment_rate(env, choices, seconds=3):
     """Steps a second, resets included."""
     actions = np.random.default_rng(0).choice(choices, 10**5).repeat(4)
@@ -87,20 +67,9 @@ def environment_rate(env, choices, seconds=3):
     return steps / elapsed
 
 
-def baseline_rate(envs, threads):
-    """Stable-Baselines3's DQN with its defaults: the Nature network, and a batch of 32 every 4 steps."""
-    torch.set_num_threads(threads)
-    with contextlib.closing(VecFrameStack(envs, 4)) as env:
-        model = DQN("CnnPolicy", env, buffer_size=50_000, train_freq=4 // env.num_envs, device="cpu")
-        model.learn(2 * model.learning_starts)
-        began = time.perf_counter()
-        model.learn(BASELINE_STEPS, reset_num_timesteps=False)
-        return BASELINE_STEPS / (time.perf_counter() - began)
-
-
 def environments(verdicts):
     contests = [
-        ("Mario", "the stock one", wrapped_stock(), MARIO_ACTIONS, 40),
+        ("Mario", "the stock one", wrapped(), MARIO_ACTIONS, 40),
         ("Plane", "a plain loop", PlainPlane(), [0, 1, 2], 10),
     ]
     cv2.setNumThreads(1)
@@ -115,8 +84,8 @@ def environments(verdicts):
 def training(verdicts):
     with on_cores(2), tempfile.TemporaryDirectory() as scratch:
         baselines = {
-            "one environment and two threads": baseline_rate(DummyVecEnv([wrapped_stock]), threads=2),
-            "two environment processes": baseline_rate(SubprocVecEnv([wrapped_stock] * 2), threads=2),
+            "one environment and two threads": dqn_rate(DummyVecEnv([wrapped]), threads=2),
+            "two environment processes": dqn_rate(SubprocVecEnv([wrapped] * 2), threads=2),
         }
         for name, rate in baselines.items():
             print(f"       Stable-Baselines3 with {name}: {rate:.0f} steps/s")
