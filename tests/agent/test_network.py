@@ -33,7 +33,7 @@ def test_patches_are_a_strided_convolution_on_any_device(stride, dtype):
 @pytest.mark.parametrize("network", TORSOS)
 @pytest.mark.parametrize("dueling", [True, False])
 def test_bf16_is_close_to_fp32(network, dueling):
-    values = {"agent.network": network, "agent.dueling": dueling}
+    values = {"agent.network": network, "agent.dueling": dueling, "agent.value_bins": 0}
     exact, quick = q_values(values), q_values(values, bf16=True)
     assert (exact.shape, quick.dtype) == ((3, 13), torch.float32)
     assert 0 < (exact - quick).abs().max() < 0.1 * exact.abs().max()

@@ -1,4 +1,4 @@
-"""The gpu preset on a CPU. Like the plane's default network, it halves the frames, which clients never notice."""
+"""The gpu preset on a CPU. Like the default agents, it simplifies the frames, which clients never notice."""
 
 import numpy as np
 import pytest
@@ -17,7 +17,7 @@ def whole_frame(game):
 
 
 def test_it_trains_and_serves_whole_frames(tmp_path, start):
-    values = {"replay.min_size": 1000, "compute.device": "cpu", "agent.position": True}
+    values = {"replay.min_size": 1000, "compute.device": "cpu", "agent.position": True, "agent.silhouettes": True}
     arcadeq("train", "plane", "--run", tmp_path, "--preset=gpu", "--steps=3000", *assignments(values))
     assert RunFolder(tmp_path).checkpoint("latest").state.progress.updates > 0
     server, agent = start("serve", tmp_path, "--port=0"), load_agent(tmp_path, "latest", {})

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from arcadeq.games.screen import halve, recolour, to_frame
+from arcadeq.games.screen import recolour, to_frame
 
 
 @pytest.mark.parametrize("shape", [(240, 256), (800, 400), (84, 84), (1, 1), (30, 500), (1175, 1175), (2160, 3840)])
@@ -24,11 +24,3 @@ def test_recolouring_equals_a_plain_lookup():
     recoloured = np.empty_like(pixels)
     recolour(pixels.view(np.uint64), table, recoloured.view(np.uint64))
     assert np.array_equal(recoloured, table[pixels])
-
-
-@pytest.mark.parametrize("side", [36, 37, 84])
-def test_a_half_is_the_rounded_mean_of_four_pixels(side):
-    pictures, half = np.random.default_rng(0).integers(256, size=(2, side, side), dtype=np.uint8), side // 2
-    halve(pictures, halves := np.empty((2, half, half), np.uint8))
-    means = pictures[:, : 2 * half, : 2 * half].reshape(2, half, 2, half, 2).mean((2, 4))
-    assert np.array_equal(halves, np.floor(means + 0.5))

@@ -69,7 +69,7 @@ def test_resuming_cannot_change_what_the_run_means():
     stored = resolve("mario", {})
     with pytest.raises(ArcadeqError, match="plays mario-1-1, not mario-1-2"):
         resolve("mario-1-2", {}, stored)
-    with pytest.raises(ArcadeqError, match=r"agent\.network = small, not nature"):
+    with pytest.raises(ArcadeqError, match=r"agent\.network = tiny, not nature"):
         resolve("mario", PRESETS["nature"], stored)
 
 

@@ -7,8 +7,8 @@ from rig import ENVIRONMENT
 TESTS = Path(__file__).parents[1]
 CANARY = """
 import numpy
-from arcadeq.games.screen import halve
-halve(numpy.zeros((1, 2, 2), "u1"), numpy.zeros((1, 2, 2), "u1"))
+from arcadeq.games.simplify import _halve
+_halve(numpy.zeros((1, 2, 2), "u1"), numpy.zeros((1, 2, 2), "u1"))
 """
 
 

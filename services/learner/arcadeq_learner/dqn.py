@@ -40,35 +40,40 @@ class DQN:
         self.online = QNetwork(blueprint, self.hardware)
         self.target = copy.deepcopy(self.online).freeze()
         self._optimizer = Adam(self.online)
-        self._loss = huber_loss if self._settings.loss == "huber" else mse_loss
         self._learn = Graphed(self._descend, self.hardware.device)
         self.updates = self._failures = 0
 
     @torch.no_grad()
-    def targets(self, batch: Batch, q: torch.Tensor) -> torch.Tensor:
-        """`q` is the online network's values of the first states."""
+    def targets(self, batch: Batch, q: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The targets, and the n-step returns in them. `q` is the online network's values of the first states."""
         settings = self._settings
         last_q = self.target(batch.last_state)
         last_action = (self.online(batch.last_state) if settings.double_q else last_q).argmax(1, keepdim=True)
         returns = settings.reward_scale * batch.reward + batch.discount * last_q.gather(1, last_action)
         # Advantage learning widens the gaps between actions. Taking them from `q` saves a pass of the target network.
         gaps = q.amax(1, keepdim=True) - q.gather(1, batch.action)
-        targets: torch.Tensor = returns - settings.advantage_learning * gaps
-        return targets
+        return returns - settings.advantage_learning * gaps, returns
 
     def _descend(self, batch: Batch, learning_rate: torch.Tensor) -> torch.Tensor:
-        """One step of the optimizer. Returns whether it failed, the loss, the mean Q and the TD errors, in a row."""
-        all_q = self.online(batch.state)
-        q, targets = all_q.gather(1, batch.action), self.targets(batch, all_q)
-        loss = (batch.weight * self._loss(q, targets, reduction="none")).mean()
+        """One step of the optimizer. Returns the five figures that `update` reads and the TD errors, in a row."""
+        outputs = self.online.outputs(batch.state)
+        all_q = self.online.values(outputs.detach())
+        targets, returns = self.targets(batch, all_q)
+        chosen = outputs.take_along_dim(batch.action[..., None], 1)[:, 0]
+        loss = (batch.weight * self._loss(chosen, targets)).mean()
         failed = self._optimizer.step(loss, learning_rate, self._settings.max_gradient_norm)
-        with torch.no_grad():
-            return torch.cat([torch.stack([failed, loss, q.mean()]), (targets - q).flatten()])
+        q = all_q.gather(1, batch.action)
+        return torch.cat([torch.stack([failed, loss.detach(), q.mean(), *returns.aminmax()]), (targets - q).flatten()])
+
+    def _loss(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        if self.online.histogram:
+            return self.online.histogram.loss(outputs, targets)
+        return (huber_loss if self._settings.loss == "huber" else mse_loss)(outputs, targets, reduction="none")
 
     def update(self, batch: Batch, learning_rate: float) -> Update | None:
         """None if the gradient is not finite, in which case nothing changes."""
         results = self._learn(batch, torch.full((), learning_rate, device=self.hardware.device)).cpu().numpy()
-        failed, loss, mean_q = results[:3].tolist()
+        failed, loss, mean_q, lowest, highest = results[:5].tolist()
         if failed:
             self._failures += 1
             if self._failures < MAX_FAILURES:
@@ -79,9 +84,11 @@ class DQN:
             )
         self._failures = 0
         self.updates += 1
+        if self.online.histogram:
+            self.online.histogram.widen(lowest, highest)
         if self.updates % self._settings.target_interval == 0:
             self.target.load_state_dict(self.online.state_dict())
-        return Update(loss, mean_q, results[3:])
+        return Update(loss, mean_q, results[5:])
 
     def prepare(self, transitions: NDArray[Any], stacks: Pixels) -> Batch:
         """From TRANSITION records, and their first and last stacks."""

@@ -15,7 +15,8 @@ from arcadeq.errors import ArcadeqError
 from arcadeq.games.game import Pixels
 from arcadeq.games.observations import NO_ACTION, Observations
 from arcadeq.games.position import pictures, write_positions
-from arcadeq.games.screen import halve, to_frame
+from arcadeq.games.screen import to_frame
+from arcadeq.games.simplify import simplify
 from arcadeq.images import from_image
 from arcadeq.service.shell import LATENCY, refusing
 from arcadeq.v1 import policy_pb2, policy_pb2_grpc
@@ -112,12 +113,9 @@ def _position(request: Image | Observation) -> list[int]:
 
 
 def _framed(blueprint: Blueprint, stacks: Pixels, positions: Sequence[int]) -> Pixels:
-    """Stacks of frames from stacks of pictures, which are the same unless the agent halves them or needs a position."""
-    if blueprint.settings.agent.halves_pictures:
-        side = blueprint.stack_shape[-1]
-        halves = np.empty((*stacks.shape[:2], side, side), np.uint8)
-        halve(stacks.reshape(-1, *stacks.shape[2:]), halves.reshape(-1, side, side))
-        stacks = halves
+    """Stacks of the agent's frames, from stacks of a client's pictures."""
+    simple = simplify(blueprint.settings.agent, stacks.reshape(-1, *stacks.shape[2:]))
+    stacks = simple.reshape(*stacks.shape[:2], *simple.shape[1:])
     if not blueprint.settings.agent.position:
         return stacks
     check_positions(positions, len(stacks), blueprint.game)

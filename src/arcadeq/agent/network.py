@@ -10,6 +10,7 @@ from torch import nn
 
 from arcadeq.agent.graphs import Graphed
 from arcadeq.agent.hardware import Hardware, choose_hardware
+from arcadeq.agent.head import Head, Histogram
 from arcadeq.agent.torsos import TORSOS
 from arcadeq.blueprint import Blueprint
 from arcadeq.games.game import Pixels
@@ -29,7 +30,8 @@ class QNetwork(nn.Module):
     def __init__(self, blueprint: Blueprint, hardware: Hardware) -> None:
         super().__init__()
         self._settings, self._hardware = blueprint.settings.agent, hardware
-        self._background, actions = blueprint.game.background, len(blueprint.game.actions)
+        self._background = 0 if self._settings.silhouettes else blueprint.game.background
+        actions, bins = len(blueprint.game.actions), self._settings.value_bins
         self.torso = TORSOS[self._settings.network](self._settings.frame_stack)
         blank = torch.from_numpy(pictures(np.zeros((1, *blueprint.stack_shape), np.uint8)))
         features, units = self.torso(self.torso.prepare(blank, 0, torch.float32)).numel(), self.torso.hidden_units
@@ -40,12 +42,11 @@ class QNetwork(nn.Module):
         self.position = nn.Linear(1, units, bias=False) if self._settings.position else None
         self._position_span = blueprint.game.position_span
         self.hidden_norm = nn.LayerNorm(units)
-        self.head = nn.Linear(units, actions + self._settings.dueling)
-        with torch.no_grad():
-            self.head.weight *= 0.1
-            self.head.bias.zero_()
-            if self.previous_action:
-                self.previous_action.weight *= 0.1
+        self.head, self.histogram = Head(units, blueprint), Histogram(bins) if bins else None
+        # bf16 is too coarse for the gaps between Q-values, but not for the logits of a histogram.
+        self._head_in_bf16 = hardware.bf16 and bins > 0
+        if self.previous_action:
+            self.previous_action.weight.data *= 0.1
         self.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def freeze(self) -> Self:
@@ -53,6 +54,9 @@ class QNetwork(nn.Module):
         if self._hardware.bf16:
             self.torso.bfloat16()
             self.hidden.bfloat16()
+        if self._head_in_bf16:
+            for parameter in self.head.parameters():
+                parameter.data = parameter.data.bfloat16()
         return self.requires_grad_(False)
 
     def prepare(self, stacks: Pixels, previous_actions: NDArray[np.int32]) -> Inputs:
@@ -63,22 +67,26 @@ class QNetwork(nn.Module):
 
     def forward(self, inputs: Inputs) -> torch.Tensor:
         """Q-values, (batch, actions)."""
+        return self.values(self.outputs(inputs))
+
+    def values(self, outputs: torch.Tensor) -> torch.Tensor:
+        return self.histogram.mean(outputs) if self.histogram else outputs[..., 0]
+
+    def outputs(self, inputs: Inputs) -> torch.Tensor:
+        """The head's."""
         dtype = torch.bfloat16 if self._hardware.bf16 else torch.float32
         pixels = self.torso.prepare(inputs.pictures, self._background, dtype)
         with torch.autocast(self._hardware.device.type, torch.bfloat16, enabled=self._hardware.bf16):
             features = self.torso(pixels).permute(0, 2, 3, 1).flatten(1)
             hidden = self.hidden(self.feature_norm(features))
-        # From here on in fp32: bf16 is too coarse for the gaps between Q-values.
         hidden = hidden.float()
         if self.previous_action:
             hidden = hidden + self.previous_action(inputs.previous_actions)
         if self.position:
             hidden = hidden + self.position(inputs.positions)
-        output: torch.Tensor = self.head(self.hidden_norm(hidden).relu())
-        if not self._settings.dueling:
-            return output
-        value, advantages = output[:, :1], output[:, 1:]
-        return value + advantages - advantages.mean(1, keepdim=True)
+        with torch.autocast(self._hardware.device.type, torch.bfloat16, enabled=self._head_in_bf16):
+            outputs: torch.Tensor = self.head(self.hidden_norm(hidden).relu())
+        return outputs
 
 
 class FrozenNetwork:

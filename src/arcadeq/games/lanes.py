@@ -8,7 +8,7 @@ from arcadeq.blueprint import Blueprint
 from arcadeq.games.game import Ending, Game, Pixels
 from arcadeq.games.observations import NO_ACTION, Observations
 from arcadeq.games.position import pictures, write_positions
-from arcadeq.games.screen import halve
+from arcadeq.games.simplify import simplify
 
 
 class Lanes:
@@ -19,9 +19,7 @@ class Lanes:
         self.frame: Pixels = np.zeros(blueprint.stack_shape[1:], np.uint8)
         """The frame of the latest `start` or `step`. The next one overwrites it."""
         self._agent, self._stored = blueprint.settings.agent, pictures(self.frame[None])
-        self._seen = (
-            np.empty((1, *blueprint.pictures_shape[1:]), np.uint8) if self._agent.halves_pictures else self._stored
-        )
+        self._seen = np.empty((1, *blueprint.pictures_shape[1:]), np.uint8)
 
     def start(self, lane: int, seed: int, snapshot: object = None) -> None:
         if snapshot is None:
@@ -40,8 +38,7 @@ class Lanes:
 
     def _observe(self, lane: int, after_action: int) -> None:
         self.games[lane].observe(self._seen[0])
-        if self._seen is not self._stored:
-            halve(self._seen, self._stored)
+        self._stored[:] = simplify(self._agent, self._seen)
         if self._agent.position:
             write_positions(self.frame, self.games[lane].position())
         self.observations.add(lane, self.frame, after_action)

@@ -68,16 +68,6 @@ def _shrink(
 
 
 @kernel
-def halve(pictures: Pixels, halves: Pixels) -> None:
-    """Each pixel of each (count, y, x) half is the mean of four."""
-    for index in range(len(halves)):
-        for y in range(halves.shape[1]):
-            upper, lower, half = pictures[index, 2 * y], pictures[index, 2 * y + 1], halves[index, y]
-            for x in range(len(half)):
-                half[x] = (upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + np.uint8(2)) >> 2
-
-
-@kernel
 def recolour(words: NDArray[np.uint64], table: Pixels, recoloured: NDArray[np.uint64]) -> None:
     """Look up each byte in a table. Screens have long runs of one colour, so it goes eight pixels at a time."""
     last, result = ~words[0], np.uint64(0)

@@ -18,7 +18,19 @@ def for_game(values: Mapping[str, Any], family: str) -> dict[str, Any]:
 
 
 GAME_DEFAULTS: dict[str, dict[str, Any]] = {
-    "mario": {},
+    "mario": {
+        "agent.network": "tiny",
+        "agent.silhouettes": True,
+        "agent.button_terms": True,
+        "agent.value_bins": 32,
+        "actor.lanes": 64,
+        "actor.epsilon_high": 0.1,
+        "actor.epsilon_steps": 30_000,
+        "learner.batch_size": 128,
+        "learner.learning_rate": 1.5e-3,
+        "learner.target_interval": 20,
+        "learner.publish_interval": 12,
+    },
     "plane": {
         "agent.network": "tiny",
         "actor.epsilon_steps": 20_000,
@@ -42,11 +54,14 @@ GAME_DEFAULTS: dict[str, dict[str, Any]] = {
 DEFAULT_STEPS = {"mario": 1_500_000, "plane": 250_000, "gym": 2_000_000}
 """The budget of a run that is given none."""
 
+_PLAIN_NETWORK = {"agent.silhouettes": False, "agent.button_terms": False, "agent.value_bins": 0}
+
 _TEXTBOOK: dict[str, Any] = {
+    **_PLAIN_NETWORK,
     "agent.frame_stack": 1,
     "agent.position": PerGame(plane=True, mario=True),
     "agent.dueling": False,
-    "actor.lanes": PerGame(plane=16),
+    "actor.lanes": PerGame(plane=16, mario=32),
     "actor.epsilon_start": 1,
     "actor.random_hold": 1,
     "actor.snapshot_starts": 0,
@@ -87,10 +102,12 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     # The Nature network with the usual additions: double Q, a dueling head and priorities.
     "nature": {
+        **_PLAIN_NETWORK,
         "agent.network": "nature",
         "replay.prioritized": True,
         "learner.double_q": True,
         "learner.advantage_learning": 0,
+        "learner.batch_size": 64,
         "learner.learning_rate": 2.5e-4,
         "learner.target_interval": 250,
     },
@@ -108,6 +125,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "learner.reward_clip": 1,
         "learner.reward_scale": 1,
         "learner.target_interval": 250,
+        "learner.publish_interval": 25,
     },
     "tabular": {
         **_TEXTBOOK,

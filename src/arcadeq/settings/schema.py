@@ -1,8 +1,8 @@
-"""The settings of a run. Defaults here are Mario's; `presets` adapts them to other games."""
+"""The settings of a run. `presets` adapts these defaults to each game. A stored run that lacks a key gets them."""
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from arcadeq.settings.games import GymSettings, MarioSettings, PlaneSettings, family
 from arcadeq.settings.section import Counts, Fraction, Section, Whole
@@ -45,6 +45,19 @@ class AgentSettings(Section):
     """Whether it is told the player's x, which its clients must then send. The plane and Mario have one."""
     dueling: bool = True
     """Whether the head splits Q into a value and advantages."""
+    silhouettes: bool = False
+    """Whether it sees the commonest gray as black, and all else as bright."""
+    button_terms: bool = False
+    """Whether actions that hold the same NES button share a part of their value."""
+    value_bins: Whole = Field(0, ge=0, le=255)
+    """Learn each value as a histogram of this many bins (8 or more), by classification. 0 means as one number."""
+
+    @field_validator("value_bins")
+    @classmethod
+    def _enough_bins(cls, bins: int) -> int:
+        if 0 < bins < 8:
+            raise ValueError("it should be 0, or 8 or more")
+        return bins
 
     @property
     def is_table(self) -> bool:
@@ -109,7 +122,7 @@ class LearnerSettings(Section):
     reward_clip: float = Field(0, ge=0)
     """Before that, each step's reward is clipped to plus or minus this. 0 means never."""
     loss: Literal["huber", "mse"] = "huber"
-    """Huber's loss, or the mean squared error."""
+    """Huber's loss, or the mean squared error. With agent.value_bins the loss is the cross-entropy instead."""
     double_q: bool = False
     """The online network picks the action that the target network values."""
     advantage_learning: float = Field(0.5, ge=0, lt=1)

@@ -8,10 +8,10 @@ from arcadeq_learner.dqn import DQN, Batch
 from rig import NUMBERED, blueprint
 
 
-def random_batch(dqn, seed, reward=1.0):
+def random_batch(dqn, seed, reward=1.0, discount=0.9):
     random, transitions = np.random.default_rng(seed), np.zeros(8, TRANSITION)
     transitions["action"], transitions["reward"] = random.integers(5, size=8), reward
-    transitions["discount"], transitions["weight"] = 0.9, 1
+    transitions["discount"], transitions["weight"] = discount, 1
     return dqn.prepare(transitions, random.integers(256, size=(2, 8, 4, 36, 36), dtype=np.uint8))
 
 
@@ -25,7 +25,7 @@ def test_targets_match_values_worked_by_hand(double_q, advantage_learning, expec
     dqn.target = {"last": torch.tensor([[5.0, 7.0]])}.get
     dqn.online = {"last": torch.tensor([[9.0, 1.0]])}.get
     batch = Batch("state", torch.tensor([[0]]), torch.tensor([[10.0]]), torch.tensor([[0.9]]), "last", None)
-    assert dqn.targets(batch, torch.tensor([[2.0, 6.0]])).item() == pytest.approx(expected)
+    assert dqn.targets(batch, torch.tensor([[2.0, 6.0]]))[0].item() == pytest.approx(expected)
 
 
 def test_the_target_network_changes_only_at_its_interval():
@@ -37,12 +37,12 @@ def test_the_target_network_changes_only_at_its_interval():
     assert seen == [[True, False], [True, False], [False, True]]
 
 
-@pytest.mark.parametrize("network", ["small", "nature"])
-def test_a_restored_learner_goes_on_bit_for_bit(network):
-    values = {"agent.network": network, "learner.target_interval": 4}
+@pytest.mark.parametrize(("network", "bins"), [("small", 0), ("nature", 0), ("small", 16)])
+def test_a_restored_learner_goes_on_bit_for_bit(network, bins):
+    values = {"agent.network": network, "agent.value_bins": bins, "learner.target_interval": 4}
     original, restored = DQN(blueprint(NUMBERED, values)), DQN(blueprint(NUMBERED, values | {"run.seed": 1}))
     for seed in range(6):
-        original.update(random_batch(original, seed), 1e-3)
+        original.update(random_batch(original, seed, reward=20), 1e-3)
     restored.restore(original.weights(), original.training_state(), original.updates)
     for seed in range(4):
         for dqn in (original, restored):
@@ -51,8 +51,17 @@ def test_a_restored_learner_goes_on_bit_for_bit(network):
     assert restored.training_state() == original.training_state()
 
 
-def test_a_gradient_that_is_not_finite_never_reaches_the_weights():
-    dqn = DQN(blueprint(NUMBERED))
+@pytest.mark.parametrize("reward", [2.5, 25, -9])
+def test_a_histogram_learns_values_inside_and_outside_its_first_range(reward):
+    dqn = DQN(blueprint(NUMBERED, {"agent.value_bins": 32, "learner.advantage_learning": 0, "learner.reward_clip": 0}))
+    batch = random_batch(dqn, 0, reward, discount=0)
+    updates = [dqn.update(batch, 3e-3) for _ in range(150)]
+    assert updates[-1].mean_q == pytest.approx(reward, rel=0.03)
+
+
+@pytest.mark.parametrize("bins", [0, 16])
+def test_a_gradient_that_is_not_finite_never_reaches_the_weights(bins):
+    dqn = DQN(blueprint(NUMBERED, {"agent.value_bins": bins}))
     before = dqn.weights()
     batch = random_batch(dqn, 0, reward=np.nan)
     assert [dqn.update(batch, 1e-3) for _ in range(99)] == [None] * 99
