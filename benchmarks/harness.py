@@ -7,6 +7,7 @@ import platform
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from typing import NamedTuple
 
@@ -25,6 +26,13 @@ def command(*arguments):
 
 def arcadeq_json(*arguments):
     return json.loads(subprocess.check_output(command(*arguments, "--json")))
+
+
+def trained(game, *options):
+    """The status and the evaluation of a new run."""
+    with tempfile.TemporaryDirectory() as run:
+        subprocess.run(command("train", game, "--run", run, *options), check=True, stdout=subprocess.DEVNULL)
+        return arcadeq_json("status", run), arcadeq_json("eval", run)
 
 
 @contextlib.contextmanager

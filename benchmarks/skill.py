@@ -16,7 +16,7 @@ from stock import UnderProtocol, stock_mario
 # The game, the most steps that it may take, and the figure to reach.
 TARGETS = {
     "plane": ("plane", 250_000, "mean_return", 790),
-    "mario": ("mario", 1_500_000, "clear_rate", 0.8),
+    "mario": ("mario", 1_250_000, "clear_rate", 0.95),
     "pong": ("gym:ALE/Pong-v5", 2_000_000, "mean_return", 18),
 }
 

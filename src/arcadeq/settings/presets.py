@@ -51,7 +51,7 @@ GAME_DEFAULTS: dict[str, dict[str, Any]] = {
     },
 }
 
-DEFAULT_STEPS = {"mario": 1_500_000, "plane": 250_000, "gym": 2_000_000}
+DEFAULT_STEPS = {"mario": 1_000_000, "plane": 250_000, "gym": 2_000_000}
 """The budget of a run that is given none."""
 
 _PLAIN_NETWORK = {"agent.silhouettes": False, "agent.button_terms": False, "agent.value_bins": 0}
