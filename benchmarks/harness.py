@@ -18,6 +18,17 @@ import torch
 from arcadeq.runs.folder import RunFolder
 from arcadeq.runs.progress import Progress
 from arcadeq.runs.status import ask_learner
+from arcadeq.settings.presets import GAME_DEFAULTS
+from arcadeq.settings.resolve import validate
+
+UNTUNED = {
+    key: value for key, value in validate({"game.name": "mario"}).flat().items() if key in GAME_DEFAULTS["mario"]
+}
+"""Mario without his own defaults: the small network, with a plain head, on whole frames."""
+
+
+def assignments(values):
+    return [f"--set={key}={value}" for key, value in values.items()]
 
 
 def command(*arguments):

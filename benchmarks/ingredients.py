@@ -2,17 +2,17 @@
 
 import argparse
 
-from harness import trained
+from harness import assignments, trained
 
 STEPS = 300_000
 WITHOUT = {
-    "nothing": (),
-    "silhouettes": ("agent.silhouettes=false",),
-    "histograms": ("agent.value_bins=0",),
-    "button-terms": ("agent.button_terms=false",),
-    "advantage-learning": ("learner.advantage_learning=0",),
-    "snapshot-starts": ("actor.snapshot_starts=0",),
-    "n-step": ("learner.n_step=1",),
+    "nothing": {},
+    "silhouettes": {"agent.silhouettes": False},
+    "histograms": {"agent.value_bins": 0},
+    "button-terms": {"agent.button_terms": False},
+    "advantage-learning": {"learner.advantage_learning": 0},
+    "snapshot-starts": {"actor.snapshot_starts": 0},
+    "n-step": {"learner.n_step": 1},
 }
 
 
@@ -23,7 +23,7 @@ def main():
     arguments = parser.parse_args()
     for seed in arguments.seeds:
         for name in arguments.only or WITHOUT:
-            _, report = trained("mario", "--steps", STEPS, "--seed", seed, *(f"--set={one}" for one in WITHOUT[name]))
+            _, report = trained("mario", "--steps", STEPS, "--seed", seed, *assignments(WITHOUT[name]))
             distance = sum(episode["x_pos"] for episode in report["episodes"]) / len(report["episodes"])
             print(f"seed {seed}, without {name}: {report['clear_rate']:.0%} cleared, x {distance:,.0f}", flush=True)
 

@@ -23,14 +23,14 @@ from arcadeq.v1.replay_pb2_grpc import ReplayStub
 from arcadeq_env_server.actor import Actor
 from arcadeq_replay.journal import Journal
 from arcadeq_replay.store import Chunk, Store
-from harness import Verdicts, started, wait_for
+from harness import UNTUNED, Verdicts, assignments, started, wait_for
 
 TRANSITIONS, RECORDED_CHUNKS = 2_500_000, 200
 ROWS_PER_TRANSITION = 1.05  # an episode's first frame takes a row too
 
 
 def mario(capacity, prioritized=False):
-    settings = resolve("mario", {"replay.capacity": capacity, "replay.prioritized": prioritized})
+    settings = resolve("mario", UNTUNED | {"replay.capacity": capacity, "replay.prioritized": prioritized})
     return Blueprint(settings=settings, game=describe(settings.game))
 
 
@@ -83,7 +83,8 @@ def main():
     verdicts, capacity = Verdicts(), int(TRANSITIONS * ROWS_PER_TRANSITION)
     with tempfile.TemporaryDirectory() as scratch:
         folder = RunFolder(Path(scratch))
-        with started("service", "learner", "mario", "--run", scratch, "--port=0", f"--set=replay.capacity={capacity}"):
+        settings = assignments(UNTUNED | {"replay.capacity": capacity})
+        with started("service", "learner", "mario", "--run", scratch, "--port=0", *settings):
             recording = list(record(mario(capacity)))
             wait_for(folder.learner_address.exists)
             stores = (

@@ -23,14 +23,14 @@ from arcadeq import PolicyClient
 from arcadeq.channel import SHARED_OPTIONS, open_channel
 from arcadeq.runs.folder import RunFolder
 from arcadeq.runs.status import run_status
-from harness import Verdicts, command, serving, wait_for
+from harness import UNTUNED, Verdicts, assignments, command, serving, wait_for
 
 CLIENTS, BATCH, SECONDS, ROUNDS = 64, 64, 4, 3
 STACK = (4, 84, 84)
 
 
 class SmallNetwork(BaseFeaturesExtractor):
-    """The layers of our default network. It lacks only the previous action's embedding and the dueling sum."""
+    """The layers of our small network. It lacks only the previous action's embedding and the dueling sum."""
 
     def __init__(self, space):
         super().__init__(space, 256)
@@ -122,7 +122,9 @@ def main():
     stack, screen = np.array([env.reset()[0]] * 4), env.render()
     batch = np.array([stack] * BATCH)
     with tempfile.TemporaryDirectory() as run:
-        with subprocess.Popen(command("train", "mario", "--run", run), stdout=subprocess.DEVNULL) as train:
+        with subprocess.Popen(
+            command("train", "mario", "--run", run, *assignments(UNTUNED)), stdout=subprocess.DEVNULL
+        ) as train:
             folder = RunFolder(Path(run))
             wait_for(lambda: folder.learner_address.exists() and run_status(folder)["updates"] > 50)
             [address] = [one["address"] for one in run_status(folder)["services"] if one["role"] == "policy"]

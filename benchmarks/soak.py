@@ -1,4 +1,4 @@
-"""Trains Mario with default settings for an hour, and watches its speed, memory, open files and disk."""
+"""Trains Mario on whole frames for an hour, and watches its speed, memory, open files and disk."""
 
 import argparse
 import subprocess
@@ -10,7 +10,7 @@ import numpy as np
 import psutil
 
 from arcadeq.runs.folder import RunFolder
-from harness import Verdicts, arcadeq_json, command, live_progress, services_of, wait_for
+from harness import UNTUNED, Verdicts, arcadeq_json, assignments, command, live_progress, services_of, wait_for
 
 READING = np.dtype([(name, float) for name in ("seconds", "steps", "memory", "files", "disk")])
 READING_SECONDS = 10
@@ -47,7 +47,9 @@ def main():
     arguments, verdicts = parser.parse_args(), Verdicts()
     with tempfile.TemporaryDirectory() as scratch:
         folder = RunFolder(arguments.run or Path(scratch))
-        training = command("train", "mario", "--run", folder.path, "--minutes", arguments.minutes)
+        training = command(
+            "train", "mario", "--run", folder.path, "--minutes", arguments.minutes, *assignments(UNTUNED)
+        )
         with subprocess.Popen(training, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as train:
             readings = watch(train, folder, 60 * arguments.minutes)
         np.savetxt(folder.logs / "soak.csv", readings, "%d", ",", header=",".join(READING.names), comments="")

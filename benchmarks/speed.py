@@ -16,13 +16,14 @@ from arcadeq.agent.hardware import choose_hardware
 from arcadeq.games.plane import rules
 from arcadeq.settings.games import PlaneSettings
 from arcadeq.settings.schema import ComputeSettings
-from harness import Verdicts, timed_training
+from harness import UNTUNED, Verdicts, assignments, timed_training
 from stock import dqn_rate, on_cores, wrapped
 
 TRAINING_STEPS = 300_000  # enough to fill the default replay, so that memory has peaked
 MARIO_ACTIONS = [1, 2, 3, 3, 4, 4, 4, 0, 6]  # mostly running and jumping to the right, so that enemies appear
 ON_THE_CPU = "mario", "--set=compute.device=cpu"
 EQUAL_WORK = {
+    **UNTUNED,
     "agent.network": "nature",
     "learner.batch_size": 32,
     "replay.samples_per_insert": 8,
@@ -90,7 +91,7 @@ def training(verdicts):
         for name, rate in baselines.items():
             print(f"       Stable-Baselines3 with {name}: {rate:.0f} steps/s")
         runs = (Path(scratch, str(number)) for number in itertools.count())
-        equal = timed_training(next(runs), *ON_THE_CPU, *(f"--set={key}={value}" for key, value in EQUAL_WORK.items()))
+        equal = timed_training(next(runs), *ON_THE_CPU, *assignments(EQUAL_WORK))
         default = timed_training(next(runs), *ON_THE_CPU, "--steps", TRAINING_STEPS)  # with the kernels compiled
     best, has_bf16 = max(baselines.values()), choose_hardware(ComputeSettings(device="cpu")).bf16
     for name, ours, target in (("equal work", equal.rate, 6 if has_bf16 else 3), ("defaults", default.rate, 25)):

@@ -57,7 +57,7 @@ def test_bad_files_are_named(tmp_path, content, message):
 
 
 def test_a_given_budget_replaces_the_default_and_the_stored_one():
-    assert resolve("mario", {}).run.steps == 1_500_000
+    assert resolve("mario", {}).run.steps == 1_000_000
     stored = resolve("mario", {"run.minutes": "0.5", "learner.n_step": 2})
     assert (stored.run.steps, stored.run.minutes) == (0, 0.5)
     assert resolve("mario", {}, stored) == stored
