@@ -18,7 +18,9 @@ FROM libraries AS env-server
 COPY . .
 RUN scripts/install-in-image python -c \
     "import arcadeq, gymnasium; env = gymnasium.make('arcadeq/Mario-v0'); env.reset(); [env.step(0) for _ in range(2)]; \
-     from arcadeq.nes.smb import is_cleared; is_cleared(env.unwrapped.game.emulator.ram)"
+     from arcadeq.nes.smb import is_cleared; is_cleared(env.unwrapped.game.emulator.ram); \
+     from arcadeq.games.simplify import simplify; from arcadeq.settings.resolve import resolve; \
+     simplify(resolve('mario', {}).agent, env.reset()[0][None])"
 USER 10001:10001
 
 FROM libraries AS arcadeq

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.vec_env import SubprocVecEnv, VecFrameStack, VecMonitor, VecNormalize
+from stable_baselines3.common.vec_env import SubprocVecEnv, VecFrameStack, VecMonitor, VecNormalize, VecTransposeImage
 
 from stock import UnderProtocol, dqn, stock_mario, wrapped
 
@@ -29,7 +29,7 @@ def train_and_score(name, minutes):
     """The steps that it trained for, its clears of 100, and the mean x where its episodes end."""
     make, lanes = RIVALS[name]
     torch.set_num_threads(2)
-    with contextlib.closing(VecFrameStack(VecMonitor(SubprocVecEnv([play] * lanes)), 4)) as env:
+    with contextlib.closing(VecTransposeImage(VecFrameStack(VecMonitor(SubprocVecEnv([play] * lanes)), 4))) as env:
         model, deadline = make(VecNormalize(env, norm_obs=False)), time.monotonic() + 60 * minutes
         # The count of steps only sets DQN's exploration, which falls over its first tenth.
         model.learn(100_000, callback=lambda *_: time.monotonic() < deadline)

@@ -33,12 +33,12 @@ GAME_DEFAULTS: dict[str, dict[str, Any]] = {
     },
     "plane": {
         "agent.network": "tiny",
-        "actor.epsilon_steps": 20_000,
-        "actor.random_hold": 1,
+        "agent.value_bins": 32,
+        "actor.epsilon_steps": 40_000,
         "replay.capacity": 100_000,
         "replay.min_size": 2_000,
         "replay.samples_per_insert": 1,
-        "learner.loss": "mse",  # Huber's loss shrugs off a rare crash, so the agent takes more risks
+        "learner.learning_rate": 1.5e-3,
         "learner.reward_scale": 0.2,
     },
     "gym": {
