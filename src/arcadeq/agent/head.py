@@ -32,7 +32,7 @@ class Head(nn.Linear):
         """(batch, actions, bins or 1)."""
         terms = super().forward(input).float().unflatten(1, (-1, self._outputs))
         with torch.autocast(terms.device.type, enabled=False):
-            return self.mix @ terms
+            return torch.matmul(self.mix, terms)
 
 
 def _mix(blueprint: Blueprint) -> torch.Tensor:
@@ -58,8 +58,8 @@ class Histogram(nn.Module):
         self._bins = bins
 
     def mean(self, logits: torch.Tensor) -> torch.Tensor:
-        low, high = self.range
-        return low + (high - low) / self._bins * (logits.softmax(-1) @ self.edges[1:] - 0.5)
+        low, high = self.range.unbind()
+        return low + (high - low) / self._bins * (torch.matmul(logits.softmax(-1), self.edges[1:]) - 0.5)
 
     def loss(self, logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
         """From (batch, bins) and (batch, 1), to (batch, 1)."""

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arcadeq.games.game import Pixels
-from arcadeq.kernel import kernel
+from arcadeq.kernel import int64, kernel
 from arcadeq.settings.schema import AgentSettings
 
 SOLID_CONTRAST = 8
@@ -39,7 +39,7 @@ def _draw_silhouettes(pictures: Pixels, counts: NDArray[np.uint16], drawn: Pixel
                 backdrop = level
         source, target = picture.reshape(-1), drawn[index].reshape(-1)
         for at in range(len(source)):
-            contrast = np.int16(source[at] - backdrop)
+            contrast = int64(source[at]) - backdrop
             target[at] = min(abs(contrast), SOLID_CONTRAST) * (128 // SOLID_CONTRAST) + (contrast >> 1)
 
 
