@@ -23,8 +23,10 @@ def make_run(path, game="plane", values=None, returns=(), holding=None):
             log.add(episode, Progress(episodes=number, steps=10 * number, seconds=number / 2))
     if holding:
         network = QNetwork(plan, choose_hardware(plan.settings.compute))
-        weights = {name: torch.zeros(tensor.shape) for name, tensor in network.state_dict().items()}
-        weights["head.bias"][plan.game.actions.index(holding) + plan.settings.agent.dueling] = 1
+        weights = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
+        weights["head.weight"].zero_()
+        terms = weights["head.bias"].view(-1, plan.settings.agent.value_bins or 1)
+        terms[plan.game.actions.index(holding) + plan.settings.agent.dueling, -1] = 1
         state = State(blueprint=plan, progress=Progress(), weights_version=1, episode_log_bytes=0)
         folder.checkpoints.save("latest", state, {WEIGHTS: safetensors.torch.save(weights)})
     return path

@@ -17,7 +17,7 @@ def test_actions_that_share_a_button_learn_from_each_other(shared):
 
 
 def test_a_plain_dueling_head_is_a_value_and_centred_advantages():
-    head = Head(1, blueprint("plane"))
+    head = Head(1, blueprint("plane", {"agent.value_bins": 0}))
     head.weight.data[:, 0] = torch.tensor([10.0, 1, 2, 6])
     assert head(torch.ones(1, 1)).flatten().tolist() == pytest.approx([8, 9, 13])
 

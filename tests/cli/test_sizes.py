@@ -14,7 +14,7 @@ from arcadeq.settings.resolve import resolve
         ("plane", "default", 2, False, (1, 1, 1)),
         ("plane", "tabular", 2, False, (1, 1, 1)),
         ("mario", "gpu", 2, False, (1, 1, 2)),
-        ("mario", "default", 16, False, (5, 1, 8)),
+        ("mario", "default", 16, False, (8, 1, 7)),
         ("mario", "tabular", 16, False, (12, 1, 1)),
         ("mario", "gpu", 16, True, (12, 1, 1)),
     ],

@@ -16,5 +16,5 @@ def test_silhouettes_are_bright_on_black_whatever_each_backdrop():
     pictures = np.repeat(np.uint8([140, 0, 255]), 36 * 36).reshape(3, 36, 36)
     pictures[:, 0, :4] = 0, 130, 144, 255
     drawn = simplify(AgentSettings(silhouettes=True), pictures)
-    assert drawn[:, 0, :4].tolist() == [[58, 123, 66, 185], [0, 193, 200, 255], [0, 65, 72, 0]]
+    assert drawn[:, 0, :4].tolist() == [[58, 123, 66, 185], [0, 193, 200, 255], [48, 65, 72, 0]]
     assert not drawn[:, 1:].any()

@@ -21,7 +21,7 @@ def test_runs_are_grouped_by_what_they_learn_from(tmp_path):
     games = read_games([*runs, tmp_path / "a/../a/run"])
     assert [group.label for group in games["mario-1-1"]] == ["other"]
     assert [group.label for group in games["plane"]] == ["a/run, b/run", "c/slow", "c/paid"]
-    assert differences(games["plane"]) == {"game.reward_kill": [2, 2, 9], "learner.learning_rate": [8e-4, 1e-5, 8e-4]}
+    assert differences(games["plane"]) == {"game.reward_kill": [2, 2, 9], "learner.learning_rate": [15e-4, 1e-5, 15e-4]}
     assert [len(groups) for _, groups in by_rewards(games["plane"])] == [2, 1]
 
 

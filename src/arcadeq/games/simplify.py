@@ -9,6 +9,8 @@ from arcadeq.settings.schema import AgentSettings
 
 SOLID_CONTRAST = 8
 """Gray levels from the backdrop at which a pixel counts as wholly something else."""
+DARKEST_CONTRAST = -160
+"""Or black on white would come out as black on black."""
 
 
 def simplify(agent: AgentSettings, pictures: Pixels) -> Pixels:
@@ -39,7 +41,7 @@ def _draw_silhouettes(pictures: Pixels, counts: NDArray[np.uint16], drawn: Pixel
                 backdrop = level
         source, target = picture.reshape(-1), drawn[index].reshape(-1)
         for at in range(len(source)):
-            contrast = int64(source[at]) - backdrop
+            contrast = max(int64(source[at]) - backdrop, DARKEST_CONTRAST)
             target[at] = min(abs(contrast), SOLID_CONTRAST) * (128 // SOLID_CONTRAST) + (contrast >> 1)
 
 

@@ -46,7 +46,7 @@ def test_servers_get_their_own_leases_and_rungs_of_one_ladder():
     leases = [ledger.lease(name).lease for name in "ab"]
     rates = [ledger.report(Results(lease=lease, sequence=1)).epsilons for lease in leases]
     assert leases == [101, 102]
-    assert np.ravel(rates, order="F") == pytest.approx(np.geomspace(0.2, 0.0003, 64))
+    assert np.ravel(rates, order="F") == pytest.approx(np.geomspace(0.1, 0.0003, 128))
 
 
 def test_only_true_starts_count_and_an_episode_budget_is_exact():

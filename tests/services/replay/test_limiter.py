@@ -31,5 +31,5 @@ def test_a_restored_replay_owes_nothing():
     limiter = Limiter(resolve("mario", {}))
     assert limiter.may_insert(200_000)
     assert not limiter.may_sample(200_000)
-    limiter.inserted(32, 200_000)
+    limiter.inserted(64, 200_000)
     assert limiter.may_sample(200_000)
