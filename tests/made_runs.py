@@ -1,7 +1,6 @@
 """Run folders made without training, by the learner's own writers."""
 
 import safetensors.torch
-import torch
 
 from arcadeq.agent.hardware import choose_hardware
 from arcadeq.agent.network import QNetwork
