@@ -11,7 +11,7 @@ import tempfile
 
 from arcadeq import PolicyClient
 from harness import Verdicts, arcadeq_json, command, serving
-from stock import UnderProtocol, stock_mario
+from stock import UnderProtocol, reaches_flag, stock_mario
 
 # The game, the most steps that it may take, and the figure to reach.
 TARGETS = {
@@ -19,13 +19,6 @@ TARGETS = {
     "mario": ("mario", 1_250_000, "clear_rate", 0.95),
     "pong": ("gym:ALE/Pong-v5", 2_000_000, "mean_return", 18),
 }
-
-
-def reaches_flag(stock, buttons):
-    stock.reset()
-    for byte in buttons:
-        *_, info = stock.step(byte)
-    return info["flag_get"]
 
 
 def clears_through_client(game, client, seed):

@@ -19,8 +19,15 @@ REFERENCE_RATE = 60
 """Time targets are for a machine where one core gives Stable-Baselines3's DQN this many steps a second."""
 
 
-def stock_mario():
-    return gym_super_mario_bros.make("SuperMarioBros-1-1-v0")
+def stock_mario(stage="1-1"):
+    return gym_super_mario_bros.make(f"SuperMarioBros-{stage}-v0")
+
+
+def reaches_flag(stock, buttons):
+    stock.reset()
+    for byte in buttons:
+        *_, info = stock.step(byte)
+    return info["flag_get"]
 
 
 class UnderProtocol(gymnasium.Wrapper):

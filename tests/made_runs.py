@@ -7,6 +7,7 @@ from arcadeq.agent.network import QNetwork
 from arcadeq.runs.checkpoints import WEIGHTS, State
 from arcadeq.runs.folder import RunFolder
 from arcadeq.runs.progress import Progress
+from arcadeq.studies.campaign import Campaign, Row
 from arcadeq.v1.learner_pb2 import Episode
 from arcadeq_learner.episode_log import EpisodeLog
 from rig import blueprint
@@ -28,4 +29,12 @@ def make_run(path, game="plane", values=None, returns=(), holding=None):
         terms[plan.game.actions.index(holding) + plan.settings.agent.dueling, -1] = 1
         state = State(blueprint=plan, progress=Progress(), weights_version=1, episode_log_bytes=0)
         folder.checkpoints.save("latest", state, {WEIGHTS: safetensors.torch.save(weights)})
+    return path
+
+
+def made_campaign(path, clears):
+    facts = {"steps": 500_000, "seconds": 9, "checked_rate": 0, "episodes": 100, "mean_x_pos": 9}
+    rows = {stage: Row(**facts, clears=count, worst_spot="", buttons="") for stage, count in clears.items()}
+    path.mkdir()
+    Campaign(settings={}, rows=rows).write(path)
     return path

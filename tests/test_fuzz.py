@@ -115,7 +115,7 @@ def test_the_replay_s_socket(wire, rounds, random):
 def test_a_bomb_of_tiny_frames_is_refused_unopened(wire, monkeypatch):
     server, deliver = wire
     desk, rows, count = Desk(PLAN, server, None, ReplayApi(), 0, Waits()), 100_000, refusals()
-    bomb = np.array([(0, FIRST, -1, 0)] * rows, ROW).tobytes(), frames.pack(np.zeros((36, 36), np.uint8)) * rows
+    bomb = np.array([(0, FIRST, False, -1, 0)] * rows, ROW).tobytes(), frames.pack(np.zeros((36, 36), np.uint8)) * rows
     monkeypatch.delattr(lz4.block, "decompress")
     desk.serve(deliver([header(KIND_INSERT, lease=1, sequence=1), *bomb]))
     assert refusals() == count + 1
@@ -165,20 +165,20 @@ def test_the_emulator_s_state(rounds, random):
     game, refused = open_game(blueprint("mario").settings.game), 0
     game.reset(0)
     for _ in rounds:
-        whole, screen = game.snapshot()
+        whole, screen = game.emulator.save()
         # Registers are few among the bytes, so a third of the damage is aimed at them.
         part = random.choice([160, len(whole), len(whole)])
         state = np.frombuffer(damaged(whole[:part].tobytes(), random) + whole[part:].tobytes(), np.uint8)
         try:
-            game.resume((state, screen), 0)
+            game.resume(((state, screen), None), 0)
         except ArcadeqError:
             refused += 1
-            assert np.array_equal(game.snapshot()[0], whole)
+            assert np.array_equal(game.emulator.save()[0], whole)
         else:
             for action in random.integers(13, size=3):
                 game.step(action)
                 game.observe(np.empty((84, 84), np.uint8))
-        game.resume((whole, screen), 0)
+        game.resume(((whole, screen), None), 0)
         if game.step(4)[1]:
             game.reset(0)
     assert len(rounds) / 4 < refused < len(rounds) * 0.9

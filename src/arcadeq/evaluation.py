@@ -5,7 +5,7 @@ import math
 import statistics
 from collections import deque
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,14 +22,34 @@ MAX_LANES = 50
 Z_95 = statistics.NormalDist().inv_cdf(0.975)
 
 
+class _Played(NamedTuple):
+    results: list[dict[str, Any]]
+    distinct: int
+
+
 def evaluate(
     blueprint: Blueprint, q_values: QFunction, episodes: int, seed: int, traces: bool, reaction_steps: int = 0
 ) -> dict[str, Any]:
     """Play, and return the report that `arcadeq eval --json` prints.
 
     Each action takes effect `reaction_steps` after it is chosen. Until the first one does, the player is idle.
+    Each of several stages gets all the episodes, exactly as if it were played alone.
     """
-    lanes = Lanes(blueprint, [open_game(blueprint.settings.game) for _ in range(min(episodes, MAX_LANES))])
+    played = {}
+    for stage in blueprint.settings.game.each_stage():
+        lanes = Lanes(blueprint, [open_game(stage) for _ in range(min(episodes, MAX_LANES))])
+        played[stage.name] = _play(lanes, q_values, episodes, seed, traces, reaction_steps)
+    results = [result for stage in played.values() for result in stage.results]
+    report = {"game": blueprint.game.name, "seed": seed} | _sum_up(
+        results, sum(one.distinct for one in played.values())
+    )
+    if len(played) > 1:
+        report["stages"] = {name: _sum_up(*stage) for name, stage in played.items()}
+        results = [{"stage": name} | result for name, stage in played.items() for result in stage.results]
+    return report | {"episodes": results}
+
+
+def _play(lanes: Lanes, q_values: QFunction, episodes: int, seed: int, traces: bool, reaction_steps: int) -> _Played:
     seeds = EpisodeSeeds(seed, Stream.EVALUATION)
     results: list[dict[str, Any]] = []
     playing: dict[int, tuple[dict[str, Any], Any, deque[int]]] = {}
@@ -58,18 +78,18 @@ def evaluate(
                 del playing[lane]
                 if len(results) < episodes:
                     start(lane)
+    return _Played(results, len(trajectories))
 
+
+def _sum_up(results: list[dict[str, Any]], distinct: int) -> dict[str, Any]:
     returns, clears = [result["return"] for result in results], sum(result["cleared"] for result in results)
     return {
-        "game": blueprint.game.name,
-        "seed": seed,
         "mean_return": statistics.fmean(returns),
         "mean_return_interval": mean_interval(returns),
-        "clear_rate": clears / episodes,
-        "clear_rate_interval": wilson_interval(clears, episodes),
+        "clear_rate": clears / len(results),
+        "clear_rate_interval": wilson_interval(clears, len(results)),
         "mean_score": statistics.fmean(result["score"] for result in results),
-        "distinct_trajectories": len(trajectories),
-        "episodes": results,
+        "distinct_trajectories": distinct,
     }
 
 

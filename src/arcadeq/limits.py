@@ -14,6 +14,12 @@ ROW_OVERHEAD = 112
 PACKED_SHARE = 0.4
 """Our own games' frames pack to less than this. Other games might not pack at all."""
 _CGROUP_LIMITS = Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")
+MAX_CELLS = 4096
+"""In one stage's archive. The longest stage has about a quarter of that."""
+MAX_TRAIL_STEPS = 10_000
+"""More than Mario's clock allows, even at one frame a step."""
+FINDS_PER_MESSAGE = 256
+"""At their longest, that many still fit a gRPC message."""
 
 
 def check_replay_fits(blueprint: Blueprint) -> None:

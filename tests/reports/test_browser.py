@@ -7,7 +7,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
 from arcadeq.cli.report import report
-from made_runs import make_run
+from made_runs import made_campaign, make_run
 
 NAME = "<img src=x onerror=alert(1)> & $x^2$ 日本語 " + "long" * 20
 QUIET = ("disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-component-update")
@@ -25,6 +25,7 @@ def browser(request, tmp_path_factory):
         request.getfixturevalue("mario_run"),
         make_run(folder / NAME, values={"game.enemy_speed": 30}, returns=range(50), holding="left"),
         *(make_run(folder / f"seed {seed}", values={"run.seed": seed}, returns=range(seed, 90)) for seed in (1, 2)),
+        made_campaign(folder / "all <b>", {"1-1": 97, "4-4": 0}),
     ]
     report(runs, folder / "report.html")
     options = webdriver.ChromeOptions()
@@ -42,7 +43,7 @@ def texts(browser, selector):
 
 
 def test_every_figure_loads_and_nothing_else_is_fetched(browser):
-    assert texts(browser, "h2") == ["mario-1-1", "plane"]
+    assert texts(browser, "h2") == ["all <b>", "mario-1-1", "plane"]
     widths = browser.execute_script("return [...document.images].map(image => image.naturalWidth)")
     assert len(widths) == (4 * 3 + 1) + 3 * 3
     assert min(widths) > 500
@@ -72,6 +73,13 @@ def test_names_stay_text_and_seeds_share_a_column(browser):
     assert texts(browser, "#game-2 .runs tbody th") == [NAME, "seed 1", "seed 2"]
     assert texts(browser, ".differences thead th") == ["Setting", NAME, "seed 1, seed 2"]
     assert texts(browser, ".differences tbody tr") == ["game.enemy_speed 30 8"]
+
+
+def test_a_campaign_is_eight_worlds_of_four_stages_coloured_by_skill(browser):
+    cells = browser.find_elements(By.CSS_SELECTOR, ".grid td")
+    assert [len({cell.location[axis] for cell in cells}) for axis in "yx"] == [8, 4]
+    assert cells[15].text.split() == ["4-4", "0%", "500,000", "steps"]
+    assert len({cell.value_of_css_property("background-color") for cell in cells}) == 3
 
 
 def test_the_page_fits_a_phone(browser):

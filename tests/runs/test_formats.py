@@ -7,11 +7,12 @@ import torch
 
 from arcadeq.cli.agents import load_agent
 from arcadeq.errors import ArcadeqError
-from arcadeq.runs.checkpoints import TRAINING, WEIGHTS
+from arcadeq.runs.checkpoints import ARCHIVE, TRAINING, WEIGHTS
 from arcadeq.runs.folder import FORMAT, RunFolder
 from arcadeq.runs.planning import plan_run
 from arcadeq.runs.status import run_status
 from arcadeq_learner.dqn import DQN
+from arcadeq_learner.finds import FindLog
 from arcadeq_replay.journal import Journal
 from arcadeq_replay.store import Store
 from rig import CORRIDOR, logged_episodes, stored_run
@@ -57,3 +58,13 @@ def test_a_game_whose_actions_changed_is_refused(format_1_run, monkeypatch):
     monkeypatch.setattr(Corridor, "action_space", Numbered.action_space)
     with pytest.raises(ArcadeqError, match=r"had actions = \('0', '1'\), and now it has \('0', '1', '2'"):
         plan_run(CORRIDOR, RunFolder(format_1_run), {})
+
+
+def test_a_run_of_several_stages_keeps_its_archive_and_each_stage_s_results(tmp_path):
+    folder = RunFolder(stored_run(3, tmp_path).with_name("mario"))
+    plan, progress = plan_run("mario-1-1,1-2", folder, {})
+    finds, store = FindLog(), Store(plan, np.random.default_rng(0))
+    finds.restore(folder.checkpoint("latest").files[ARCHIVE])
+    list(Journal(folder.replay / folder.manifest().id, plan.settings.replay.capacity).restore(store))
+    assert {find.stage for find in finds.after(0)} == progress.stages.keys() == {"mario-1-1", "mario-1-2"}
+    assert store.size == progress.steps == 400

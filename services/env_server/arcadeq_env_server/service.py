@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import logging
 import time
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ import grpc
 from prometheus_client import Counter, Gauge
 
 from arcadeq.errors import ArcadeqError
+from arcadeq.limits import FINDS_PER_MESSAGE
 from arcadeq.service.membership import CALL_SECONDS, Membership
 from arcadeq.service.shell import LATENCY, Api, Shell
 from arcadeq.service.waits import Stopped
@@ -46,7 +48,7 @@ class Shift:
         self._oracle = Oracle(policy, self._actor.observations, len(membership.blueprint.game.actions), self._waits)
         self._courier = Courier(functools.partial(Link, shell.identity), self._orders.lease, lambda: membership.welcome)
         self._results = Results(lease=self._orders.lease, sequence=1)
-        self._steps = 0
+        self._steps = self._heard = 0
 
     def work(self) -> None:
         with contextlib.closing(self._oracle), contextlib.closing(self._courier):
@@ -64,6 +66,8 @@ class Shift:
 
     def _play(self) -> None:
         epsilons = list(self._orders.epsilons)
+        self._actor.coach.follow(self._orders.finds, self._orders.stage_shares)
+        self._heard = max((find.number for find in self._orders.finds), default=self._heard)
         while (steps_left := self._orders.steps - self._results.steps) > 0:
             actions = self._oracle.ask(self._orders.min_weights_version)
             with LATENCY.labels("step").time():
@@ -98,7 +102,8 @@ class Shift:
         """Tell the learner of the steps played, and only then ship them, so that it can count them if they are lost."""
         results = self._results
         results.episodes.extend(self._actor.take_episodes())
-        results.delivered, results.lost = self._courier.delivered, self._courier.lost
+        results.finds.extend(itertools.islice(self._actor.coach.take_finds(), FINDS_PER_MESSAGE - len(results.finds)))
+        results.delivered, results.lost, results.heard = self._courier.delivered, self._courier.lost, self._heard
         try:
             self._orders = self._learner.Report(results, timeout=CALL_SECONDS)
         except grpc.RpcError as error:

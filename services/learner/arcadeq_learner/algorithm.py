@@ -36,6 +36,9 @@ class Algorithm(Protocol[Batch]):
     def training_state(self) -> bytes:
         """Whatever else it takes to go on."""
 
+    def adopt(self, weights: bytes) -> None:
+        """Start from another run's weights."""
+
     def restore(self, weights: bytes, training_state: bytes, updates: int) -> None: ...
 
 

@@ -24,6 +24,7 @@ from arcadeq.v1.learner_pb2 import (
 from arcadeq.wire.identity import WireError, check_peer
 from arcadeq_learner.checks import check_member, check_results
 from arcadeq_learner.export import export
+from arcadeq_learner.finds import FindLog
 from arcadeq_learner.ledger import Ledger
 from arcadeq_learner.publisher import Publisher
 from arcadeq_learner.roster import Roster
@@ -33,7 +34,7 @@ class LearnerApi(learner_pb2_grpc.LearnerServicer):
     def __init__(self, shell: Shell, folder: RunFolder, blueprint: Blueprint, roster: Roster, ledger: Ledger) -> None:
         self._shell, self._folder, self._blueprint_json = shell, folder, blueprint.model_dump_json()
         self.roster, self.ledger, self.publisher = roster, ledger, Publisher(blueprint.settings)
-        self.finished = False
+        self.finds, self._blueprint, self.finished = FindLog(), blueprint, False
 
     def CheckIn(self, request: Member, context: grpc.ServicerContext) -> Welcome:
         with refusing(context, WireError, grpc.StatusCode.FAILED_PRECONDITION):
@@ -54,9 +55,11 @@ class LearnerApi(learner_pb2_grpc.LearnerServicer):
 
     def Report(self, request: Results, context: grpc.ServicerContext) -> Orders:
         with refusing(context):
-            check_results(request)
+            check_results(request, self._blueprint)
         if (orders := self.ledger.report(request)) is None:
             context.abort(grpc.StatusCode.NOT_FOUND, f"Lease {request.lease} has expired.")
+        self.finds.add(request.finds)
+        orders.finds.extend(self.finds.after(request.heard))
         return self._with_weights(orders)
 
     def WatchWeights(self, request: WatchWeightsRequest, context: grpc.ServicerContext) -> Iterator[WeightsPiece]:

@@ -16,6 +16,7 @@ _TOTALS = {
 _RETURN = Gauge("arcadeq_return", "The mean game return of recent episodes.", ["lane"])
 _CLEAR_RATE = Gauge("arcadeq_clear_rate", "The share of recent episodes that were cleared.", ["lane"])
 _X_POSITION = Gauge("arcadeq_x_position", "How far right Mario got in recent episodes, in pixels.", ["lane"])
+_STAGE_CLEAR_RATE = Gauge("arcadeq_stage_clear_rate", "The clear rate in one of several stages.", ["lane", "stage"])
 _LEARNING = {
     "budget_spent": Gauge("arcadeq_budget_spent", "The share of the run's budget that is spent."),
     "loss": Gauge("arcadeq_loss", "The mean loss of recent updates."),
@@ -43,6 +44,10 @@ class Charts:
             if recent.x_positions:
                 scalars[f"{lane}/x_position"] = fmean(recent.x_positions)
                 _X_POSITION.labels(lane).set(fmean(recent.x_positions))
+            for name, stage in progress.stages.items():
+                if (rate := getattr(stage, lane).clear_rate) is not None:
+                    _STAGE_CLEAR_RATE.labels(lane, name).set(rate)
+                    scalars[f"{lane}/clear_rate/{name}"] = rate
         if progress.steps > self._counted.steps:
             self._events.add(scalars, progress.steps)
         self._counted = progress

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from arcadeq.blueprint import Blueprint
 from arcadeq.games.game import Ending
 from arcadeq.games.observations import NO_ACTION
+from arcadeq.limits import MAX_TRAIL_STEPS
 from arcadeq.v1.learner_pb2 import Member, Results
 from arcadeq.wire.identity import WireError
 
@@ -26,14 +27,22 @@ def check_member(member: Member) -> None:
         raise WireError(f"{member.data_address!r} is not a host name or an IPv4 address, with a port.")
 
 
-def check_results(results: Results) -> None:
-    if max(results.steps, len(results.episodes)) > MAX_REPORTED:
-        raise WireError(f"A report has at most {MAX_REPORTED:,} steps or episodes.")
+def check_results(results: Results, blueprint: Blueprint) -> None:
+    if max(results.steps, len(results.episodes), len(results.finds)) > MAX_REPORTED:
+        raise WireError(f"A report has at most {MAX_REPORTED:,} steps, episodes or finds.")
+    stages = [stage.name for stage in blueprint.settings.game.each_stage()]
+    for find in results.finds:
+        if find.stage not in stages or not blueprint.settings.actor.scouts:
+            raise WireError("A find is not from a stage that this run searches.")
+        if not 0 < len(find.actions) <= MAX_TRAIL_STEPS or max(find.actions) >= len(blueprint.game.actions):
+            raise WireError(f"A find has 1 to {MAX_TRAIL_STEPS:,} of the game's actions.")
     for episode in results.episodes:
         if not math.isfinite(episode.game_return + episode.score + episode.epsilon):
             raise WireError("An episode's return or score is not finite.")
         if episode.ending not in list(Ending):
             raise WireError(f"No episode ends with {episode.ending!r}.")
+        if episode.stage not in (stages if stages[1:] else [""]):
+            raise WireError("An episode is from a stage that this run does not play.")
 
 
 def check_batch(transitions: NDArray[Any], blueprint: Blueprint) -> None:

@@ -31,6 +31,7 @@ class Batch(NamedTuple):
     discount: torch.Tensor
     last_state: Inputs
     weight: torch.Tensor
+    imitated: torch.Tensor
 
 
 class DQN:
@@ -39,7 +40,7 @@ class DQN:
         torch.manual_seed(blueprint.settings.run.seed)
         self.online = QNetwork(blueprint, self.hardware)
         self.target = copy.deepcopy(self.online).freeze()
-        self._optimizer = Adam(self.online)
+        self._optimizer, self._imitates = Adam(self.online), blueprint.settings.actor.guides > 0
         self._learn = Graphed(self._descend, self.hardware.device)
         self.updates = self._failures = 0
 
@@ -57,10 +58,13 @@ class DQN:
     def _descend(self, batch: Batch, learning_rate: torch.Tensor) -> torch.Tensor:
         """One step of the optimizer. Returns the five figures that `update` reads and the TD errors, in a row."""
         outputs = self.online.outputs(batch.state)
-        all_q = self.online.values(outputs.detach())
+        values = self.online.values(outputs if self._imitates else outputs.detach())
+        all_q = values.detach()
         targets, returns = self.targets(batch, all_q)
         chosen = outputs.take_along_dim(batch.action[..., None], 1)[:, 0]
         loss = (batch.weight * self._loss(chosen, targets)).mean()
+        if self._imitates:
+            loss = loss + self._settings.imitation_weight * (batch.imitated * self._shortfall(values, batch)).mean()
         failed = self._optimizer.step(loss, learning_rate, self._settings.max_gradient_norm)
         q = all_q.gather(1, batch.action)
         return torch.cat([torch.stack([failed, loss.detach(), q.mean(), *returns.aminmax()]), (targets - q).flatten()])
@@ -69,6 +73,11 @@ class DQN:
         if self.online.histogram:
             return self.online.histogram.loss(outputs, targets)
         return (huber_loss if self._settings.loss == "huber" else mse_loss)(outputs, targets, reduction="none")
+
+    def _shortfall(self, q: torch.Tensor, batch: Batch) -> torch.Tensor:
+        """How far each action is from being the best by a margin: the loss of Piot et al. (2014)."""
+        taken = q.gather(1, batch.action)
+        return (q + self._settings.imitation_margin).scatter(1, batch.action, taken).amax(1, keepdim=True) - taken
 
     def update(self, batch: Batch, learning_rate: float) -> Update | None:
         """None if the gradient is not finite, in which case nothing changes."""
@@ -103,6 +112,7 @@ class DQN:
             discount=column("discount"),
             last_state=self.online.prepare(stacks[1], transitions["last_action"]),
             weight=column("weight"),
+            imitated=column("imitated"),
         )
 
     def weights(self) -> bytes:
@@ -110,6 +120,10 @@ class DQN:
 
     def training_state(self) -> bytes:
         return _serialize(self._training_tensors())
+
+    def adopt(self, weights: bytes) -> None:
+        for network in (self.online, self.target):
+            network.load_state_dict(safetensors.torch.load(weights))
 
     def restore(self, weights: bytes, training_state: bytes, updates: int) -> None:
         self.updates = updates

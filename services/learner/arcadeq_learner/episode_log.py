@@ -17,14 +17,14 @@ COLUMNS = (
 
 
 class EpisodeLog:
-    def __init__(self, path: Path, checkpointed_bytes: int) -> None:
+    def __init__(self, path: Path, checkpointed_bytes: int, with_stages: bool = False) -> None:
         """Go on from a checkpoint. Rows written after it describe steps that the run no longer has."""
         self._path, self._unwritten = path, io.StringIO()
         self._rows = csv.writer(self._unwritten, lineterminator="\n")
         path.touch()
         os.truncate(path, min(checkpointed_bytes, path.stat().st_size))
         if not path.stat().st_size:
-            self._rows.writerow(COLUMNS)
+            self._rows.writerow(COLUMNS + ("stage",) * with_stages)
 
     def add(self, episode: Episode, progress: Progress) -> None:
         self._rows.writerow(
@@ -33,6 +33,7 @@ class EpisodeLog:
                 *("greedy" if episode.greedy else "training", "snapshot" if episode.from_snapshot else "true"),
                 *(f"{episode.epsilon:.4g}", f"{episode.game_return:.10g}", f"{episode.score:.10g}", episode.steps),
                 *(int(episode.cleared), episode.ending, episode.x_pos if episode.HasField("x_pos") else ""),
+                *([episode.stage] if episode.stage else []),
             )
         )
         with contextlib.suppress(OSError):  # on a full disk rows wait in memory, and `sync` insists on them

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from prometheus_client import Counter
 
-from arcadeq.runs.progress import Progress
+from arcadeq.runs.progress import Progress, StageProgress
 from arcadeq.settings.schema import Settings
 from arcadeq.v1.learner_pb2 import Episode, Orders, Results
 from arcadeq_learner import schedules
@@ -46,6 +46,8 @@ class Ledger:
         on_episode: Callable[[Episode, Progress], None],
     ) -> None:
         self._settings, self._progress, self._roster, self._on_episode = (settings, progress, roster, on_episode)
+        if (stages := settings.game.each_stage())[1:]:
+            progress.stages = {stage.name: progress.stages.get(stage.name) or StageProgress() for stage in stages}
         self._leases: dict[int, _Lease] = {}
         self._next_lease = first_lease
         # A monotonic clock, so that neither a change of time nor a laptop's sleep spends the budget.
@@ -140,16 +142,22 @@ class Ledger:
             lease.granted = max(0, min(chunk, budget - promised)) if budget else chunk
         rank = list(self._leases).index(number)
         rates = schedules.epsilons(actor, self._progress.steps, rank, len(self._leases))
-        return Orders(lease=number, steps=lease.granted, epsilons=rates)
+        shares = schedules.stage_shares(self._progress)
+        return Orders(lease=number, steps=lease.granted, epsilons=rates, stage_shares=shares)
 
     def _record(self, episode: Episode) -> None:
         progress = self._progress
         result = episode.game_return, episode.cleared, episode.x_pos if episode.HasField("x_pos") else None
+        tallies: list[Progress | StageProgress] = [progress]
+        if episode.stage:
+            tallies.append(progress.stages[episode.stage])
         if episode.greedy:
-            progress.greedy.add(*result)
+            for tally in tallies:
+                tally.greedy.add(*result)
         elif not episode.from_snapshot:
             if 0 < self._settings.run.episodes <= progress.episodes:
                 return  # it ended in the same chunk as the budget's last
             progress.episodes += 1
-            progress.training.add(*result)
+            for tally in tallies:
+                tally.training.add(*result)
         self._on_episode(episode, progress)

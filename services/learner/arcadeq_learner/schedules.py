@@ -2,7 +2,11 @@
 
 import numpy as np
 
+from arcadeq.runs.progress import Progress
 from arcadeq.settings.schema import ActorSettings, LearnerSettings
+
+MASTERED_SHARE = 0.1
+"""What a stage that is always cleared gets, against one that never is, so that it is not forgotten."""
 
 
 def epsilons(settings: ActorSettings, steps: int, server: int, servers: int) -> list[float]:
@@ -13,6 +17,12 @@ def epsilons(settings: ActorSettings, steps: int, server: int, servers: int) -> 
         final + (settings.epsilon_start - final) * max(0, 1 - steps / settings.epsilon_steps)
     ).tolist()
     return rates
+
+
+def stage_shares(progress: Progress) -> list[float]:
+    """More episodes for the stages that the greedy lanes clear least often."""
+    odds = [1 - (1 - MASTERED_SHARE) * (stage.greedy.clear_rate or 0) for stage in progress.stages.values()]
+    return [one / sum(odds) for one in odds]
 
 
 def learning_rate(settings: LearnerSettings, budget_spent: float) -> float:

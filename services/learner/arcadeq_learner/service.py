@@ -2,6 +2,7 @@
 
 from arcadeq.blueprint import Blueprint
 from arcadeq.games.catalog import describe
+from arcadeq.runs.checkpoints import ARCHIVE
 from arcadeq.runs.files import replace
 from arcadeq.runs.folder import RunFolder
 from arcadeq.runs.progress import Progress
@@ -30,11 +31,14 @@ def run(shell: Shell, folder: RunFolder, clock_zero: float) -> None:
     shell.identity.run_id, shell.identity.game = manifest.id, settings.game.name
 
     progress = checkpoint.state.progress.model_copy(deep=True) if checkpoint else Progress()
-    episode_log = EpisodeLog(folder.episode_log, checkpoint.state.episode_log_bytes if checkpoint else 0)
+    log_bytes = checkpoint.state.episode_log_bytes if checkpoint else 0
+    episode_log = EpisodeLog(folder.episode_log, log_bytes, with_stages=len(settings.game.each_stage()) > 1)
     roster, started_at = Roster(), clock_zero + progress.seconds
     api = LearnerApi(
         shell, folder, blueprint, roster, Ledger(settings, progress, roster, first_id, started_at, episode_log.add)
     )
+    if checkpoint:
+        api.finds.restore(checkpoint.files.get(ARCHIVE, b""))
     with shell.serving({"Learner": (learner_pb2_grpc.add_LearnerServicer_to_server, api)}):
         replace(folder.learner_address, shell.grpc_address)
         try:
@@ -42,8 +46,7 @@ def run(shell: Shell, folder: RunFolder, clock_zero: float) -> None:
             from arcadeq_learner.trainer import Trainer
 
             trainer = Trainer(shell, api, blueprint, folder, episode_log, first_id)
-            if checkpoint:
-                trainer.restore(checkpoint)
+            trainer.begin(checkpoint)
             trainer.run()
         finally:
             folder.learner_address.unlink(missing_ok=True)

@@ -47,8 +47,11 @@ class TabularQ:
         """A table has no target network and no optimizer."""
         return safetensors.numpy.save({})
 
-    def restore(self, weights: bytes, training_state: bytes, updates: int) -> None:
+    def adopt(self, weights: bytes) -> None:
         self.table.load(weights)
+
+    def restore(self, weights: bytes, training_state: bytes, updates: int) -> None:
+        self.adopt(weights)
         self.updates = updates
 
 

@@ -10,8 +10,9 @@ from prometheus_client import Counter
 
 from arcadeq.blueprint import Blueprint
 from arcadeq.errors import ArcadeqError
-from arcadeq.runs.checkpoints import TRAINING, WEIGHTS, Checkpoint, Kind, State
+from arcadeq.runs.checkpoints import ARCHIVE, TRAINING, WEIGHTS, Checkpoint, Kind, State
 from arcadeq.runs.folder import RunFolder
+from arcadeq.runs.planning import first_weights
 from arcadeq.runs.progress import Progress
 from arcadeq.runs.tensors import finite
 from arcadeq.service.disk import until_written
@@ -56,10 +57,12 @@ class Trainer:
         self._milestones = {count for count in self._settings.run.milestones if count > episodes}
         self._charted_at = self._saved_at = self._counted_at = time.monotonic()
 
-    def restore(self, checkpoint: Checkpoint) -> None:
-        self._algorithm.restore(
-            checkpoint.files[WEIGHTS], checkpoint.files[TRAINING], checkpoint.state.progress.updates
-        )
+    def begin(self, checkpoint: Checkpoint | None) -> None:
+        if checkpoint:
+            files = checkpoint.files
+            self._algorithm.restore(files[WEIGHTS], files[TRAINING], checkpoint.state.progress.updates)
+        elif weights := first_weights(self._blueprint):
+            self._algorithm.adopt(weights)
 
     def run(self) -> None:
         log.info("Learning on %s.", self._algorithm.hardware)
@@ -139,6 +142,8 @@ class Trainer:
         files, checkpoints = {WEIGHTS: self._algorithm.weights()}, self._folder.checkpoints
         if kind == "latest":
             files[TRAINING] = self._algorithm.training_state()
+            if finds := self._api.finds.stored():
+                files[ARCHIVE] = finds
             self._saved_at = time.monotonic()
             self._charts.flush()
         until_written(self._shell.waits, lambda: checkpoints.save(kind, self._state(judged_by), files))

@@ -27,6 +27,7 @@ NODE = np.dtype(
         ("first", "?"),
         ("terminal", "?"),
         ("last", "?"),
+        ("imitated", "?"),
     ],
     align=True,
 )
@@ -100,9 +101,10 @@ def sample(
     for index in range(len(batch)):
         slot = sum_tree.find(tree, fractions[index])
         transition, node = batch[index], ring[slot]
-        transition.key = ring[node.next % len(ring)].previous
+        following = ring[node.next % len(ring)]
+        transition.key, transition.imitated = following.previous, following.imitated
         transition.weight = sum_tree.priority(tree, slot)
-        transition.previous_action, transition.action = node.action, ring[node.next % len(ring)].action
+        transition.previous_action, transition.action = node.action, following.action
         _fill_stack(ring, slot, stacks[0, index])
 
         reward, remaining = 0.0, 1.0

@@ -53,7 +53,7 @@ class Store:
         packed = frames.split(chunk.packed_frames, len(rows), self._blueprint.frame_bytes)
         nodes = np.zeros(len(rows), ring.NODE)
         nodes["first"], nodes["terminal"] = rows["position"] == FIRST, rows["position"] == TERMINAL
-        nodes["last"] = rows["position"] >= TERMINAL
+        nodes["last"], nodes["imitated"] = rows["position"] >= TERMINAL, rows["imitated"]
         limit = self._settings.learner.reward_clip or np.inf
         nodes["action"], nodes["reward"] = rows["action"], rows["reward"].clip(-limit, limit)
 

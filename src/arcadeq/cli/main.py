@@ -11,6 +11,7 @@ import typer
 from typer import Argument, Option
 
 from arcadeq.cli import cluster, services
+from arcadeq.cli.campaign import campaign
 from arcadeq.cli.difficulty import difficulty
 from arcadeq.cli.experiment import experiment
 from arcadeq.cli.options import (
@@ -30,6 +31,7 @@ from arcadeq.cli.options import (
     Rom,
     Run,
     Seconds,
+    StartFrom,
     given,
 )
 from arcadeq.cli.play import play
@@ -37,6 +39,7 @@ from arcadeq.cli.report import report
 from arcadeq.errors import ArcadeqError
 from arcadeq.runs.folder import RunFolder
 from arcadeq.settings.resolve import gather, parse_assignments
+from arcadeq.settings.stages import name_stages, parse_stages
 
 app = typer.Typer(
     help="Teach a deep Q-network to play games from their pixels, and serve the agent.",
@@ -57,6 +60,7 @@ def train(
     steps: Annotated[str | None, Option(metavar="N", help="Stop at this many steps in the whole run.")] = None,
     episodes: Annotated[str | None, Option(metavar="N", help="Stop at this many episodes in the whole run.")] = None,
     seed: Annotated[str | None, Option(metavar="S", help="Fixes the first weights and the random streams.")] = None,
+    start_from: StartFrom = None,
     preset: Preset = None,
     config: Config = None,
     assignments: Assignments = None,
@@ -66,13 +70,17 @@ def train(
     from arcadeq.cli.train import train
 
     budgets = given({"run.minutes": minutes, "run.steps": steps, "run.episodes": episodes})
-    train(game, run, gather(preset, config, assignments or ()) | budgets | given({"run.seed": seed, "game.rom": rom}))
+    options = given({"run.seed": seed, "run.start_from": start_from, "game.rom": rom})
+    train(game, run, gather(preset, config, assignments or ()) | budgets | options)
 
 
 @app.command("eval")
 def evaluate(
     run: Run,
-    episodes: Annotated[int, Option(min=1, max=100_000)] = 100,
+    episodes: Annotated[int, Option(min=1, max=100_000, help="For each stage.")] = 100,
+    stages: Annotated[
+        str | None, Option(help="Mario's, if not the run's own: 2-1, 2 (a world), all, or a list.")
+    ] = None,
     seed: EvaluationSeed = 0,
     checkpoint: Checkpoint = "latest",
     assignments: Assignments = None,
@@ -85,7 +93,8 @@ def evaluate(
     from arcadeq.cli.summaries import describe_evaluation
     from arcadeq.evaluation import evaluate
 
-    agent = load_agent(run, checkpoint, parse_assignments(assignments or ()) | given({"game.rom": rom}))
+    options = given({"game.name": None if stages is None else name_stages(parse_stages(stages)), "game.rom": rom})
+    agent = load_agent(run, checkpoint, parse_assignments(assignments or ()) | options)
     report = evaluate(agent.blueprint, lambda *seen: agent.q_values(*seen)[0], episodes, seed, traces)
     print(json.dumps(report) if as_json or traces else describe_evaluation(report))
 
@@ -157,6 +166,7 @@ def settings(game: Game, preset: Preset = None, config: Config = None, assignmen
     print(documented_toml(resolve(game, gather(preset, config, assignments or ()))))
 
 
+app.command()(campaign)
 app.command()(report)
 app.command()(difficulty)
 app.command()(experiment)

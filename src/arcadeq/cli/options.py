@@ -10,7 +10,9 @@ from arcadeq.settings.resolve import Values
 
 RUN_OPTION = Option(metavar="DIR", help="The run's folder. One that exists resumes.")
 
-Game = Annotated[str, Argument(help="plane, mario (stage 1-1), mario-W-S or gym:ID.")]
+Game = Annotated[
+    str, Argument(help="plane, mario (stage 1-1), mario-W-S, mario-W, mario-all, mario-1-2,4-1 or gym:ID.")
+]
 Run = Annotated[Path, Argument(help="A run's folder.")]
 Preset = Annotated[str | None, Option(metavar="NAME", help=f"A bundle of settings: {', '.join(PRESETS)}.")]
 Config = Annotated[Path | None, Option(metavar="FILE", help="Settings in TOML.")]
@@ -18,6 +20,7 @@ Assignments = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="One setting. `arcadeq settings GAME` lists them.")
 ]
 Rom = Annotated[Path | None, Option(metavar="FILE", help="Mario's ROM, if gym-super-mario-bros is not installed.")]
+StartFrom = Annotated[Path | None, Option("--from", metavar="RUN", help="Start from this run's latest network.")]
 Checkpoint = Annotated[str, Option(metavar="NAME", help="latest, best, episode-N, or another that `status` lists.")]
 EvaluationSeed = Annotated[int, Option(min=0, help="The same seed plays the same episodes.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]

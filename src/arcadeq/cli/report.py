@@ -20,7 +20,7 @@ Clips = Annotated[bool, Option(help="Show each agent playing. It takes a few sec
 
 
 def report(
-    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Runs' folders, live or finished.")],
+    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Runs' folders, live or finished, or campaigns'.")],
     out: Annotated[Path, Option(metavar="FILE", help="The page to write.")] = Path("report.html"),
     png: Annotated[Path | None, Option(metavar="DIR", help="Write each figure here too, as a PNG file.")] = None,
     window: Annotated[
@@ -36,12 +36,14 @@ def report(
         raise ArcadeqError(f"--png takes a folder, and {png} is a file.")
 
     from arcadeq.reports.groups import read_games
+    from arcadeq.studies.campaign import Campaign
 
-    games = read_games(runs)
+    campaigns = {path: campaign for path in runs if (campaign := Campaign.read(path))}
+    games = read_games([path for path in runs if path not in campaigns])
 
     from arcadeq.reports.page import Report
 
-    Report(games, filming(rom) if clips else None, window, rom).write(out, png)
+    Report(games, filming(rom) if clips else None, window, rom, campaigns=campaigns).write(out, png)
     print(f"Wrote {out}" + (f", and its figures to {png}" if png else ""))
 
 

@@ -3,6 +3,8 @@
 from collections import Counter
 from typing import Any
 
+from arcadeq.reports.tables import with_interval
+
 _REMEDIES = {
     "env-server": "More env servers would speed it up.",
     "policy": "More policies would speed it up.",
@@ -28,6 +30,8 @@ def describe_status(status: dict[str, Any]) -> str:
         f"  exploring lanes: {describe_skill(status['recent_return'], status['recent_clear_rate'])}",
         f"  greedy lanes:    {describe_skill(status['greedy_return'], status['greedy_clear_rate'])}",
     ]
+    for name, stage in status.get("stages", {}).items():
+        lines.append(f"    {name + ':':<15}{describe_skill(stage['greedy_return'], stage['greedy_clear_rate'])}")
     if lost := status.get("lost_steps"):
         lines.append(f"  {lost:,} steps never reached a replay")
     if checkpoints := status.get("checkpoints"):
@@ -54,6 +58,10 @@ def describe_evaluation(report: dict[str, Any]) -> str:
             + (f" (95% interval {interval[0]:,.1f} to {interval[1]:,.1f})" if interval else ""),
             f"  score    {report['mean_score']:,.1f}",
             f"  endings  {', '.join(f'{count} {ending}' for ending, count in endings)}",
+            *(
+                f"  {name}  {with_interval(stage, 'clear_rate', '.0%')} cleared, return {stage['mean_return']:,.1f}"
+                for name, stage in report.get("stages", {}).items()
+            ),
         ]
     )
 

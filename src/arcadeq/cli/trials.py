@@ -34,6 +34,7 @@ class Trial:
     reaction_steps: int = 0
     at_random: bool = False
     """Play the checkpoint's game with uniformly random actions instead."""
+    traces: bool = False
 
     @property
     def settings(self) -> Settings:
@@ -47,7 +48,7 @@ class Trial:
 
     def play(self) -> dict[str, Any]:
         """What `arcadeq eval --json` prints."""
-        protocol = self.episodes, self.seed, False, self.reaction_steps
+        protocol = self.episodes, self.seed, self.traces, self.reaction_steps
         if not self.at_random:
             agent = agent_of(self.checkpoint, self.changes)
             return evaluate(agent.blueprint, lambda *seen: agent.q_values(*seen)[0], *protocol)

@@ -2,8 +2,8 @@
 
 import enum
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,13 +19,14 @@ class Ending(enum.StrEnum):
     STALL = "stall"
     CLOCK = "clock"  # Mario's own timer ran out
     WARP = "warp"  # Mario left for another stage
+    ASTRAY = "astray"  # in training only: Mario left the run's own route through a maze
     TERMINATED = "terminated"  # a Gymnasium game's own endings
     TRUNCATED = "truncated"
 
     @property
     def terminal(self) -> bool:
         """Whether no reward could follow. Time limits are not terminal, so learning looks past them."""
-        return self in (Ending.DEATH, Ending.FLAG, Ending.WARP, Ending.TERMINATED)
+        return self in (Ending.DEATH, Ending.FLAG, Ending.WARP, Ending.ASTRAY, Ending.TERMINATED)
 
     @property
     def cleared(self) -> bool:
@@ -51,6 +52,21 @@ class GameSpec(BaseModel, frozen=True):
     """About how far the player's position goes, which the network's input is scaled by. 0 if there is none."""
 
 
+class Spot(NamedTuple):
+    """Where the player is in a stage."""
+
+    area: int
+    x: int
+    y: int
+    standing: bool
+    safe: bool
+    """Standing or swimming. In the air, the player may already be lost."""
+    looped: bool
+    """A maze has sent the player back, and no pipe has been taken since."""
+    loop_x: int
+    """Where to."""
+
+
 class Game(ABC):
     """One game in progress. A step is one decision, held for `spec.frame_skip` frames."""
 
@@ -59,6 +75,8 @@ class Game(ABC):
     """Called after every frame of a step, for smooth video."""
     idle_action = 0
     """What a player does who touches nothing."""
+    onward_odds: tuple[float, ...] = ()
+    """How often a player in a hurry takes each action. Only games with stages have them, and a `spot`."""
 
     @abstractmethod
     def reset(self, seed: int) -> None:
@@ -88,14 +106,13 @@ class Game(ABC):
         """The controller byte of each frame since `reset`, where there is a controller."""
         return None
 
-    def place(self) -> Hashable | None:
-        """Roughly where the player is, if a later episode could start here."""
-        return None
-
-    def snapshot(self) -> object:
-        """The state for `resume`. Only games that name a `place` have one."""
+    def spot(self) -> Spot:
         raise NotImplementedError
 
-    def resume(self, snapshot: Any, seed: int) -> None:
-        """Start an episode from a snapshot of any game with the same settings."""
+    def snapshot(self) -> object:
+        """The state for `resume`. Only games with stages have one."""
+        raise NotImplementedError
+
+    def resume(self, snapshot: Any, seed: int | None) -> None:
+        """Start an episode from a snapshot of any game in the same stage. With no seed it has no randomness."""
         raise NotImplementedError

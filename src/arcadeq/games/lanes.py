@@ -13,7 +13,7 @@ from arcadeq.games.simplify import simplify
 
 class Lanes:
     def __init__(self, blueprint: Blueprint, games: Sequence[Game]) -> None:
-        self.games = games
+        self.games = list(games)
         self.observations = Observations(blueprint, len(games))
         self.returns, self.steps = [0.0] * len(games), [0] * len(games)
         self.frame: Pixels = np.zeros(blueprint.stack_shape[1:], np.uint8)
@@ -21,11 +21,15 @@ class Lanes:
         self._agent, self._stored = blueprint.settings.agent, pictures(self.frame[None])
         self._seen = np.empty((1, *blueprint.pictures_shape[1:]), np.uint8)
 
-    def start(self, lane: int, seed: int, snapshot: object = None) -> None:
-        if snapshot is None:
-            self.games[lane].reset(seed)
-        else:
-            self.games[lane].resume(snapshot, seed)
+    def start(self, lane: int, seed: int) -> None:
+        self.games[lane].reset(seed)
+        self._begin(lane)
+
+    def resume(self, lane: int, snapshot: object, seed: int | None) -> None:
+        self.games[lane].resume(snapshot, seed)
+        self._begin(lane)
+
+    def _begin(self, lane: int) -> None:
         self.returns[lane], self.steps[lane] = 0.0, 0
         self._observe(lane, NO_ACTION)
 

@@ -85,13 +85,13 @@ def by_rewards(groups: Sequence[Group]) -> list[tuple[Values, list[Group]]]:
 
 def _grouped(paths: list[Path]) -> list[Group]:
     alike = defaultdict(list)
-    for name, path in zip(_short_names(paths), paths, strict=True):
+    for name, path in zip(short_names(paths), paths, strict=True):
         run = History.read(name, RunFolder(path))
         alike[tuple(recipe(run.settings).items())].append(run)
     return [Group(number, runs) for number, runs in enumerate(alike.values())]
 
 
-def _short_names(paths: list[Path]) -> list[str]:
+def short_names(paths: list[Path]) -> list[str]:
     """The folders' names, with as many of their parents as it takes to tell them apart."""
     parts = [Path(os.path.abspath(path)).parts for path in paths]  # noqa: PTH100 (a link keeps its own name)
     depth = 1

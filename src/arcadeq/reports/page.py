@@ -15,11 +15,13 @@ from arcadeq.errors import ArcadeqError
 from arcadeq.reports import sections
 from arcadeq.reports.charts import AXES
 from arcadeq.reports.clip import Clip
-from arcadeq.reports.groups import Group, History
+from arcadeq.reports.groups import Group, History, short_names
 from arcadeq.reports.sections import Block, Evaluation
 from arcadeq.reports.style import colour, render, styled
 from arcadeq.runs.files import replace
 from arcadeq.settings.games import MarioSettings
+from arcadeq.settings.stages import WORLDS
+from arcadeq.studies.campaign import Campaign
 
 MAX_CLIPS = 12
 """For each game."""
@@ -33,6 +35,7 @@ class Report:
     window: int | None = None
     rom: Path | None = None
     evaluations: Mapping[str, Evaluation] = field(default_factory=dict)
+    campaigns: Mapping[Path, Campaign] = field(default_factory=dict)
 
     def write(self, out: Path, png_folder: Path | None) -> None:
         if png_folder:
@@ -49,6 +52,8 @@ class Report:
         templates.filters["base64"] = lambda data: base64.b64encode(data).decode()
         page = templates.get_template("page.html").render(
             games=games,
+            campaigns=list(zip(short_names(list(self.campaigns)), self.campaigns.values(), strict=True)),
+            worlds=WORLDS,
             axes=AXES,
             run_count=sum(len(group.runs) for groups in self.games.values() for group in groups),
             written=datetime.now().astimezone(),
@@ -61,12 +66,14 @@ class Report:
     def _section(self, game: str, groups: Sequence[Group], png_folder: Path | None) -> dict[str, Any]:
         evaluation, stem = self.evaluations.get(game), re.sub(r"[^\w.-]+", "-", game)
         blocks = list(sections.curve_blocks(groups, self.window, evaluation))
-        if isinstance(groups[0].settings.game, MarioSettings):
+        several = len(groups[0].settings.game.each_stage()) > 1
+        if isinstance(groups[0].settings.game, MarioSettings) and not several:
             blocks.append(sections.map_block(groups, self.rom))
         return {
             "name": game,
             "groups": groups,
             "evaluation": evaluation,
+            "stages": sections.stage_table(groups) if several else None,
             "blocks": [(block, _pictures(block, stem, png_folder)) for block in blocks],
             "clips": [(group, _clip(self.film, group.runs[0])) for group in groups[:MAX_CLIPS]] if self.film else [],
         }

@@ -10,12 +10,12 @@ from arcadeq.nes import smb
 from arcadeq.nes.state import WIDTH
 from arcadeq.settings.games import MarioSettings
 
-X_SPEED, Y_SPEED, Y_IN_PAGE = 0x0057, 0x009F, 0x00CE
+X_SPEED, Y_SPEED = 0x0057, 0x009F
 SCREEN_PAGE, SCREEN_X = 0x071A, 0x071C
 MAZE_LOOP = 0x0745  # set when a castle's maze is about to send Mario back
 UNHURT_TIMER = 0x079E
 POLE_SLOT, POLE = smb.ENEMY_TYPES + 5, 0x30
-FLIGHT = {smb.Y_PAGE: 0, Y_IN_PAGE: 128, Y_SPEED: 0, X_SPEED: 40, MAZE_LOOP: 0, UNHURT_TIMER: 8}
+FLIGHT = {smb.Y_PAGE: 0, smb.Y_IN_PAGE: 128, Y_SPEED: 0, X_SPEED: 40, MAZE_LOOP: 0, UNHURT_TIMER: 8}
 
 STATUS_BAR = 32
 STRIP = 96

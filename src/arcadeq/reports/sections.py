@@ -62,6 +62,14 @@ def run_row(run: History) -> list[str]:
     return row
 
 
+def stage_table(groups: Sequence[Group]) -> Table:
+    runs, rows = [run for group in groups for run in group.runs], []
+    for stage in groups[0].settings.game.each_stage():
+        rates = [run.status["stages"].get(stage.name, {}).get("greedy_clear_rate") for run in runs]
+        rows.append([stage.name, *("" if rate is None else f"{rate:.0%}" for rate in rates)])
+    return Table(["Stage", *(run.name for run in runs)], rows)
+
+
 def differing_settings(groups: Sequence[Group]) -> Table:
     rows = [[key, *map(setting_text, values)] for key, values in differences(groups).items()]
     return Table(["Setting", *(group.label for group in groups)], rows)

@@ -15,7 +15,8 @@ from arcadeq.reports.groups import Group
 from arcadeq.reports.logs import Episodes, Floats
 from arcadeq.reports.style import colour, short_numbers, shortened
 
-ENDINGS = {Ending.DEATH: 1, Ending.STALL: 0, Ending.FLAG: 2, Ending.CLOCK: 4, Ending.WARP: 3}  # and their colours
+ENDINGS = {Ending.DEATH: 1, Ending.STALL: 0, Ending.FLAG: 2, Ending.CLOCK: 4, Ending.WARP: 3, Ending.ASTRAY: 5}
+"""And their colours."""
 BIN = 16  # a block's width
 MARIO_CENTRE = 8  # x_pos is his left side
 HEADING, BARS, GAP, SCATTER = 0.42, 0.55, 0.14, 1.15  # inches

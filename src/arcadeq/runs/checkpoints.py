@@ -22,7 +22,7 @@ MILESTONE = "episode"
 """A milestone's name is this and its count of episodes. None is ever pruned."""
 _NAME = re.compile(rf"(latest|best)-[0-9]{{8}}|{MILESTONE}-[0-9]+")
 WEIGHTS, TRAINING, STATE = "weights.safetensors", "training.safetensors", "state.json"
-STATE_DIGEST = "state.sha256"
+ARCHIVE, STATE_DIGEST = "archive.pb", "state.sha256"
 
 log = logging.getLogger(__name__)
 
@@ -88,7 +88,8 @@ class Checkpoints:
         draft = self._folder / ".draft"
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
-        state = state.model_copy(update={"sha256": {file: _digest(finite(data)) for file, data in files.items()}})
+        digests = {file: _digest(data if file == ARCHIVE else finite(data)) for file, data in files.items()}
+        state = state.model_copy(update={"sha256": digests})
         try:
             for file, data in Checkpoint(name, state, files).contents().items():
                 write_durably(draft / file, data)
@@ -116,7 +117,7 @@ def _read(path: Path) -> Checkpoint:
         if digest.exists() and digest.read_bytes() != _digest(text).encode():  # format 1 has none
             raise ArcadeqError(f"{STATE} does not match its checksum")
         state = State.model_validate_json(text)
-        files = {name: (path / name).read_bytes() for name in (WEIGHTS, TRAINING) if name in state.sha256}
+        files = {name: (path / name).read_bytes() for name in (WEIGHTS, TRAINING, ARCHIVE) if name in state.sha256}
     except OSError as error:
         raise ArcadeqError(f"cannot read {Path(error.filename).name} ({error.strerror})") from None
     except ValidationError:

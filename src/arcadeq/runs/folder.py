@@ -17,7 +17,7 @@ from arcadeq.runs.versions import current_versions
 from arcadeq.settings.resolve import read_file, validate
 from arcadeq.settings.schema import Settings
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Start(BaseModel):

@@ -35,6 +35,11 @@ class Recent(BaseModel):
         return (fmean(self.clears), fmean(self.returns)) if len(self.returns) == self.window else None
 
 
+class StageProgress(BaseModel):
+    training: Recent = Recent(window=30)
+    greedy: Recent = Recent(window=20)
+
+
 class Progress(BaseModel):
     steps: int = 0
     updates: int = 0
@@ -47,6 +52,8 @@ class Progress(BaseModel):
     """Steps that are on their way to a replay. All the others are in one, once."""
     training: Recent = Recent(window=100)
     greedy: Recent = Recent(window=20)
+    stages: dict[str, StageProgress] = {}
+    """In a run of several stages: the same for each, by its game's name."""
 
     def budget_spent(self, budget: RunSettings) -> float:
         """From 0 to 1, for whichever budget is nearest."""

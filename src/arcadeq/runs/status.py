@@ -9,7 +9,7 @@ from arcadeq.channel import open_channel
 from arcadeq.errors import ArcadeqError
 from arcadeq.runs.folder import RunFolder
 from arcadeq.runs.load import Load, busy_share
-from arcadeq.runs.progress import Progress
+from arcadeq.runs.progress import Progress, StageProgress
 from arcadeq.secret import SECRET
 from arcadeq.settings.schema import Settings
 from arcadeq.v1.learner_pb2 import LearnerStatus, LearnerStatusRequest
@@ -69,10 +69,17 @@ def _stored_status(settings: Settings, progress: Progress) -> dict[str, Any]:
         "state": "finished" if spent >= 1 else "stopped",
         "budget_spent": spent,
         **progress.model_dump(include={"steps", "updates", "episodes", "seconds", "lost_steps", "steps_in_flight"}),
-        "recent_return": progress.training.mean_return,
-        "recent_clear_rate": progress.training.clear_rate,
-        "greedy_return": progress.greedy.mean_return,
-        "greedy_clear_rate": progress.greedy.clear_rate,
+        **_skill(progress),
+        "stages": {name: _skill(stage) for name, stage in progress.stages.items()},
         "bottleneck": None,
         "services": [],
+    }
+
+
+def _skill(results: Progress | StageProgress) -> dict[str, float | None]:
+    return {
+        "recent_return": results.training.mean_return,
+        "recent_clear_rate": results.training.clear_rate,
+        "greedy_return": results.greedy.mean_return,
+        "greedy_clear_rate": results.greedy.clear_rate,
     }

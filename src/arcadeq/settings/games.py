@@ -7,6 +7,7 @@ from pydantic import Field
 
 from arcadeq.errors import ArcadeqError
 from arcadeq.settings.section import Fraction, Section, Whole
+from arcadeq.settings.stages import name_stages, parse_stages
 
 FrameSkip = Annotated[Whole, Field(ge=1, le=16, description="Frames for which each action is held.")]
 Size = Annotated[Whole, Field(ge=1, le=200)]
@@ -16,11 +17,15 @@ Reward = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 class GameSettings(Section):
     name: str
-    """The game: plane, mario-W-S or gym:ID."""
+    """The game: plane, mario-W-S, several stages such as mario-1 or mario-1-1,2-3, or gym:ID."""
 
     def for_evaluation(self) -> Self:
         """These settings under the evaluation protocol."""
         return self
+
+    def each_stage(self) -> list[Self]:
+        """These settings for one stage at a time. Only Mario has more than one."""
+        return [self]
 
 
 class PlaneSettings(GameSettings):
@@ -88,8 +93,15 @@ class MarioSettings(GameSettings):
 
     @property
     def stage(self) -> tuple[int, int]:
-        _, world, stage = self.name.split("-")
+        """The world and the stage, of the first if there are several."""
+        world, stage = parse_stages(self.name)[0].split("-")
         return int(world), int(stage)
+
+    def each_stage(self) -> list[Self]:
+        return [self.model_copy(update={"name": f"mario-{stage}"}) for stage in parse_stages(self.name)]
+
+    def without_randomness(self) -> Self:
+        return self.model_copy(update={"idle_frames": 0, "sticky_buttons": 0})
 
     def for_evaluation(self) -> Self:
         return self.model_copy(update={"idle_frames": 30, "sticky_buttons": 0.25, "stall_steps": 300})
@@ -110,10 +122,10 @@ def canonical_name(name: str) -> str:
     if name.lower().startswith("gym:") and len(name) > 4:
         return "gym:" + name[4:]
     spelling = {"mario": "mario-1-1"}.get(name.lower(), name.lower())
-    if spelling == "plane" or re.fullmatch(r"mario-[1-8]-[1-4]", spelling):
+    if spelling == "plane":
         return spelling
     if spelling.startswith("mario"):
-        raise ArcadeqError(f"There is no stage {name!r}. Stages go from mario-1-1 to mario-8-4, four to a world.")
+        return name_stages(parse_stages(spelling))
     raise ArcadeqError(f"There is no game {name!r}. Choose plane, mario, mario-W-S or gym:ID.")
 
 

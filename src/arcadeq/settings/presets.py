@@ -26,6 +26,8 @@ GAME_DEFAULTS: dict[str, dict[str, Any]] = {
         "actor.lanes": 64,
         "actor.epsilon_high": 0.1,
         "actor.epsilon_steps": 30_000,
+        "actor.scouts": 0.5,
+        "actor.guides": 0.06,
         "learner.batch_size": 128,
         "learner.learning_rate": 1.5e-3,
         "learner.target_interval": 20,
@@ -52,7 +54,7 @@ GAME_DEFAULTS: dict[str, dict[str, Any]] = {
 }
 
 DEFAULT_STEPS = {"mario": 1_000_000, "plane": 250_000, "gym": 2_000_000}
-"""The budget of a run that is given none."""
+"""The budget of a run that is given none, for each of its stages."""
 
 _PLAIN_NETWORK = {"agent.silhouettes": False, "agent.button_terms": False, "agent.value_bins": 0}
 
@@ -65,6 +67,8 @@ _TEXTBOOK: dict[str, Any] = {
     "actor.epsilon_start": 1,
     "actor.random_hold": 1,
     "actor.snapshot_starts": 0,
+    "actor.scouts": 0,
+    "actor.guides": 0,
     "replay.prioritized": False,
     "replay.samples_per_insert": 2,
     "learner.n_step": 1,

@@ -13,6 +13,7 @@ from arcadeq.errors import ArcadeqError
 from arcadeq.settings.games import canonical_name, family
 from arcadeq.settings.presets import DEFAULT_STEPS, GAME_DEFAULTS, PRESETS, for_game
 from arcadeq.settings.schema import Settings
+from arcadeq.settings.stages import parse_stages
 
 Values = dict[str, Any]
 """Values by dotted key, such as `learner.discount`."""
@@ -80,10 +81,12 @@ def resolve(game: str, requested: Values, stored: Settings | None = None) -> Set
     if requested.keys() & BUDGETS:  # a new budget replaces all of the old one
         values |= dict.fromkeys(BUDGETS, 0)
     elif not stored:
-        values["run.steps"] = DEFAULT_STEPS[family(name)]
+        stages = len(parse_stages(name)) if family(name) == "mario" else 1
+        values["run.steps"] = DEFAULT_STEPS[family(name)] * stages
     values |= requested
-    if values.get("game.rom"):  # the run must open from any folder
-        values["game.rom"] = str(Path(str(values["game.rom"])).expanduser().absolute())
+    for key in ("game.rom", "run.start_from"):
+        if values.get(key):  # the run must open from any folder
+            values[key] = str(Path(str(values[key])).expanduser().absolute())
     settings = validate(values | {"game.name": name})
     if stored:
         refuse_new_meaning(stored, settings)
@@ -93,7 +96,7 @@ def resolve(game: str, requested: Values, stored: Settings | None = None) -> Set
 def refuse_new_meaning(trained: Settings, resumed: Settings) -> None:
     """The weights and the replay make sense only for the game and the network that they came from."""
     _refuse_changes(trained, resumed, ("game.name",), "Choose another folder with --run.")
-    _refuse_changes(trained, resumed, ("game.", "agent."), "It cannot change when the run resumes.")
+    _refuse_changes(trained, resumed, ("game.", "agent.", "run.start_from"), "It cannot change when the run resumes.")
 
 
 def for_evaluation(trained: Settings, requested: Values) -> Settings:

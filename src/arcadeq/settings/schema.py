@@ -23,6 +23,8 @@ class RunSettings(Section):
     """Time between checkpoints: the most that a crash loses."""
     milestones: Counts = ()
     """Episode counts at which to keep a checkpoint for good, such as 100,8000."""
+    start_from: str = ""
+    """The folder of an earlier run, whose latest network this one starts from. Empty means from nothing."""
 
 
 class ComputeSettings(Section):
@@ -87,6 +89,10 @@ class ActorSettings(Section):
     """The mean number of steps for which a random action is held."""
     snapshot_starts: float = Field(0.5, ge=0, le=0.95)
     """The share of episodes that start where an earlier one got to (Mario only)."""
+    scouts: float = Field(0, ge=0, le=0.9)
+    """The share of lanes that search a stage at random, from archived states, until its end is found (Mario only)."""
+    guides: float = Field(0, ge=0, le=0.9)
+    """The most lanes, as a share, that replay the route which scouts found, where the network keeps failing."""
     max_weight_lag: Whole = Field(400, ge=1)
     """Lanes wait while the policy is more than this many updates behind the published weights."""
 
@@ -127,6 +133,10 @@ class LearnerSettings(Section):
     """The online network picks the action that the target network values."""
     advantage_learning: float = Field(0.5, ge=0, lt=1)
     """Lowers an action's target by this share of its gap to the best action."""
+    imitation_weight: float = Field(1, ge=0, le=1000)
+    """Of the loss that makes a guide's action the best by a margin."""
+    imitation_margin: float = Field(0.2, ge=0, le=1000)
+    """That margin, in training reward."""
     target_interval: Whole = Field(40, ge=1)
     """Updates between copies to the target network."""
     publish_interval: Whole = Field(25, ge=1)

@@ -207,6 +207,8 @@ class Orders(_message.Message):
     STEPS_FIELD_NUMBER: _builtins.int
     EPSILONS_FIELD_NUMBER: _builtins.int
     MIN_WEIGHTS_VERSION_FIELD_NUMBER: _builtins.int
+    FINDS_FIELD_NUMBER: _builtins.int
+    STAGE_SHARES_FIELD_NUMBER: _builtins.int
     lease: _builtins.int
     """Unique within the run, across restarts too. Lane ids and seeds derive from it."""
     steps: _builtins.int
@@ -217,6 +219,14 @@ class Orders(_message.Message):
     def epsilons(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """One for each training lane."""
 
+    @_builtins.property
+    def finds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Find]:
+        """Finds of the run's archive, in order, after the last one that the env server has heard of."""
+
+    @_builtins.property
+    def stage_shares(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """With several stages: the share of episodes for each, in the game's order."""
+
     def __init__(
         self,
         *,
@@ -224,10 +234,12 @@ class Orders(_message.Message):
         steps: _builtins.int = ...,
         epsilons: _abc.Iterable[_builtins.float] | None = ...,
         min_weights_version: _builtins.int = ...,
+        finds: _abc.Iterable[Global___Find] | None = ...,
+        stage_shares: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["epsilons", b"epsilons", "lease", b"lease", "min_weights_version", b"min_weights_version", "steps", b"steps"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["epsilons", b"epsilons", "finds", b"finds", "lease", b"lease", "min_weights_version", b"min_weights_version", "stage_shares", b"stage_shares", "steps", b"steps"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -244,6 +256,8 @@ class Results(_message.Message):
     LEAVING_FIELD_NUMBER: _builtins.int
     DELIVERED_FIELD_NUMBER: _builtins.int
     LOST_FIELD_NUMBER: _builtins.int
+    FINDS_FIELD_NUMBER: _builtins.int
+    HEARD_FIELD_NUMBER: _builtins.int
     lease: _builtins.int
     sequence: _builtins.int
     """Counts from 1, so that a repeated report is taken once."""
@@ -255,8 +269,12 @@ class Results(_message.Message):
     Steps are reported before they are shipped, so none can vanish uncounted.
     """
     lost: _builtins.int
+    heard: _builtins.int
+    """The number of the last find that it has heard of under this lease."""
     @_builtins.property
     def episodes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Episode]: ...
+    @_builtins.property
+    def finds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Find]: ...
     def __init__(
         self,
         *,
@@ -267,14 +285,78 @@ class Results(_message.Message):
         leaving: _builtins.bool = ...,
         delivered: _builtins.int = ...,
         lost: _builtins.int = ...,
+        finds: _abc.Iterable[Global___Find] | None = ...,
+        heard: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["delivered", b"delivered", "episodes", b"episodes", "lease", b"lease", "leaving", b"leaving", "lost", b"lost", "sequence", b"sequence", "steps", b"steps"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["delivered", b"delivered", "episodes", b"episodes", "finds", b"finds", "heard", b"heard", "lease", b"lease", "leaving", b"leaving", "lost", b"lost", "sequence", b"sequence", "steps", b"steps"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Results: _TypeAlias = Results  # noqa: Y015
+
+@_typing.final
+class Find(_message.Message):
+    """A way from a stage's start, with no randomness added: to a cell of the archive, or to the stage's end."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STAGE_FIELD_NUMBER: _builtins.int
+    ACTIONS_FIELD_NUMBER: _builtins.int
+    CLEARED_FIELD_NUMBER: _builtins.int
+    CELL_FIELD_NUMBER: _builtins.int
+    GAIN_FIELD_NUMBER: _builtins.int
+    NUMBER_FIELD_NUMBER: _builtins.int
+    stage: _builtins.str
+    """A game's name, such as mario-4-4."""
+    actions: _builtins.bytes
+    """One byte for each step."""
+    cleared: _builtins.bool
+    cell: _builtins.int
+    gain: _builtins.int
+    """The pixels that it moves right on foot."""
+    number: _builtins.int
+    """The learner's count of finds since it started."""
+    def __init__(
+        self,
+        *,
+        stage: _builtins.str = ...,
+        actions: _builtins.bytes = ...,
+        cleared: _builtins.bool = ...,
+        cell: _builtins.int = ...,
+        gain: _builtins.int = ...,
+        number: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "cell", b"cell", "cleared", b"cleared", "gain", b"gain", "number", b"number", "stage", b"stage"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Find: _TypeAlias = Find  # noqa: Y015
+
+@_typing.final
+class Finds(_message.Message):
+    """A checkpoint's archive.pb."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FINDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def finds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Find]: ...
+    def __init__(
+        self,
+        *,
+        finds: _abc.Iterable[Global___Find] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["finds", b"finds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Finds: _TypeAlias = Finds  # noqa: Y015
 
 @_typing.final
 class Episode(_message.Message):
@@ -289,6 +371,7 @@ class Episode(_message.Message):
     ENDING_FIELD_NUMBER: _builtins.int
     CLEARED_FIELD_NUMBER: _builtins.int
     X_POS_FIELD_NUMBER: _builtins.int
+    STAGE_FIELD_NUMBER: _builtins.int
     greedy: _builtins.bool
     """Played under the evaluation protocol, and kept out of the replay."""
     from_snapshot: _builtins.bool
@@ -300,6 +383,8 @@ class Episode(_message.Message):
     ending: _builtins.str
     cleared: _builtins.bool
     x_pos: _builtins.int
+    stage: _builtins.str
+    """In a run of several stages: a game's name, such as mario-4-4."""
     def __init__(
         self,
         *,
@@ -312,10 +397,11 @@ class Episode(_message.Message):
         ending: _builtins.str = ...,
         cleared: _builtins.bool = ...,
         x_pos: _builtins.int | None = ...,
+        stage: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_x_pos", b"_x_pos", "x_pos", b"x_pos"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_x_pos", b"_x_pos", "cleared", b"cleared", "ending", b"ending", "epsilon", b"epsilon", "from_snapshot", b"from_snapshot", "game_return", b"game_return", "greedy", b"greedy", "score", b"score", "steps", b"steps", "x_pos", b"x_pos"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_x_pos", b"_x_pos", "cleared", b"cleared", "ending", b"ending", "epsilon", b"epsilon", "from_snapshot", b"from_snapshot", "game_return", b"game_return", "greedy", b"greedy", "score", b"score", "stage", b"stage", "steps", b"steps", "x_pos", b"x_pos"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__x_pos: _TypeAlias = _typing.Literal["x_pos"]  # noqa: Y015
     _WhichOneofArgType__x_pos: _TypeAlias = _typing.Literal["_x_pos", b"_x_pos"]  # noqa: Y015

@@ -3,7 +3,7 @@
 from arcadeq.errors import ArcadeqError
 from arcadeq.v1.learner_pb2 import Identity
 
-WIRE_FORMAT = 2
+WIRE_FORMAT = 3
 
 
 class WireError(ArcadeqError):

@@ -12,9 +12,10 @@ Buffer: TypeAlias = bytes | bytearray | memoryview
 
 FIRST, MIDDLE, TERMINAL, TRUNCATED = range(4)
 
-ROW = np.dtype([("lane", "<u2"), ("position", "<u2"), ("action", "<i4"), ("reward", "<f4")])
+ROW = np.dtype([("lane", "<u2"), ("position", "u1"), ("imitated", "?"), ("action", "<i4"), ("reward", "<f4")])
 """A frame's place in its episode, and the action and game reward that led to it.
 
+An `imitated` action is from one of the run's own routes.
 Every row but an episode's FIRST completes one transition. The replay's journal stores rows as they are.
 """
 
@@ -27,6 +28,7 @@ TRANSITION = np.dtype(
         ("reward", "<f4"),  # the discounted sum of up to n game rewards
         ("discount", "<f4"),  # what is left for the bootstrap: 0 after a terminal state
         ("weight", "<f4"),
+        ("imitated", "?"),
     ]
 )
 """A sampled n-step transition. A batch's frames are every first stack, then every last stack."""

@@ -147,3 +147,10 @@ def test_watching_each_frame_changes_nothing():
     watched.on_frame = lambda: frames.append(1)
     assert play(plain, [RIGHT] * 200) == play(watched, [RIGHT] * 200)
     assert len(frames) == len(plain.trace())
+
+
+def test_a_loop_to_before_the_stage_s_start_is_not_progress():
+    game = mario("4-4")
+    game.emulator.ram[smb.X_PAGE] = 255
+    game.step(NOTHING)
+    assert game.facts()["x_pos"] < 100

@@ -41,7 +41,8 @@ def test_streams_never_share_a_seed():
 
 @pytest.mark.parametrize("share", [0, 0.5])
 def test_each_episode_says_how_it_started(share):
-    actor = Actor(blueprint("mario", {"actor.lanes": 4, "actor.greedy_lanes": 0, "actor.snapshot_starts": share}), 1)
+    values = {"actor.lanes": 4, "actor.greedy_lanes": 0, "actor.scouts": 0, "actor.snapshot_starts": share}
+    actor = Actor(blueprint("mario", values), 1)
     for _ in range(500):
         actor.step(np.ones(4, np.int32), [0] * 4, 4)  # walk right, into the first goomba
     episodes = actor.take_episodes()

@@ -24,7 +24,7 @@ def test_targets_match_values_worked_by_hand(double_q, advantage_learning, expec
     dqn = DQN(blueprint(NUMBERED, values | {"learner.reward_scale": 0.1}))
     dqn.target = {"last": torch.tensor([[5.0, 7.0]])}.get
     dqn.online = {"last": torch.tensor([[9.0, 1.0]])}.get
-    batch = Batch("state", torch.tensor([[0]]), torch.tensor([[10.0]]), torch.tensor([[0.9]]), "last", None)
+    batch = Batch("state", torch.tensor([[0]]), torch.tensor([[10.0]]), torch.tensor([[0.9]]), "last", None, None)
     assert dqn.targets(batch, torch.tensor([[2.0, 6.0]]))[0].item() == pytest.approx(expected)
 
 
@@ -75,3 +75,15 @@ def test_the_loss_is_the_one_that_is_set(loss, by_hand):
     dqn = DQN(blueprint(NUMBERED, {"learner.loss": loss}))
     update = dqn.update(random_batch(dqn, 0, reward=10), 1e-3)
     assert update.loss == pytest.approx(by_hand(update.td_errors).mean())
+
+
+@pytest.mark.parametrize("imitated", [False, True])
+def test_a_guide_s_action_becomes_the_best_even_where_another_pays_a_little_more(imitated):
+    dqn = DQN(blueprint(NUMBERED, {"actor.guides": 0.1, "learner.advantage_learning": 0}))
+    transitions = np.zeros(5, TRANSITION)
+    transitions["action"], transitions["weight"] = range(5), 1
+    transitions["reward"][1], transitions["imitated"][3] = 0.3, imitated
+    batch = dqn.prepare(transitions, np.zeros((2, 5, 4, 36, 36), np.uint8))
+    for _ in range(150):
+        dqn.update(batch, 3e-4)
+    assert dqn.online(batch.state)[0].argmax() == (3 if imitated else 1)

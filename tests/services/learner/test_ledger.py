@@ -3,12 +3,13 @@ import time
 import numpy as np
 import pytest
 
-from arcadeq.runs.progress import Progress
+from arcadeq.runs.progress import Progress, StageProgress
 from arcadeq.settings.resolve import resolve
 from arcadeq.v1.learner_pb2 import Episode, Identity, Member, Results
 from arcadeq_learner import ledger as ledger_module
 from arcadeq_learner import roster
 from arcadeq_learner.ledger import Ledger
+from arcadeq_learner.schedules import stage_shares
 
 
 def open_ledger(values, progress=None, started_ago=0):
@@ -95,3 +96,13 @@ def test_every_step_is_delivered_lost_or_in_flight():
     assert accounts() == (622, 281, 10)
     ledger.lease("a")
     assert accounts() == (622, 291, 0)
+
+
+def test_the_stage_that_is_cleared_least_gets_the_most_episodes():
+    progress = Progress(stages={name: StageProgress() for name in "abc"})
+    for cleared in (True, False):
+        progress.stages["a"].greedy.add(0, True, None)
+        progress.stages["b"].greedy.add(0, cleared, None)
+    mastered, halfway, untried = stage_shares(progress)
+    assert 0 < mastered < halfway < untried
+    assert mastered + halfway + untried == pytest.approx(1)

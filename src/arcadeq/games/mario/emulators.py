@@ -3,6 +3,7 @@
 import functools
 from typing import Any, Protocol
 
+import lz4.block
 import numpy as np
 
 from arcadeq.errors import ArcadeqError
@@ -59,18 +60,19 @@ class FastEmulator:
         recolour(self._screen_words, _GRAYS, gray.ravel().view(np.uint64))
         return gray
 
-    def save(self) -> tuple[Pixels, Pixels]:
-        return self._state.copy(), self._screen.copy()
+    def save(self) -> tuple[Pixels, bytes]:
+        """The screen is nine tenths of it unless packed, and a run keeps thousands."""
+        return self._state.copy(), lz4.block.compress(self._screen)
 
-    def load(self, snapshot: tuple[Pixels, Pixels]) -> None:
-        state, screen = snapshot
-        if (state.shape, screen.shape) != (self._state.shape, self._screen.shape):
+    def load(self, snapshot: tuple[Pixels, bytes]) -> None:
+        state, screen = snapshot[0], np.frombuffer(lz4.block.decompress(snapshot[1]), np.uint8)
+        if (state.shape, screen.size) != (self._state.shape, self._screen.size):
             raise ArcadeqError("The emulator's snapshot has the wrong size.")
         self._undo[:], self._state[:] = self._state, state
         if not is_sound(self._console):
             self._state[:] = self._undo
             raise ArcadeqError("The emulator's snapshot is damaged.")
-        self._screen[:] = screen
+        self._screen[:] = screen.reshape(self._screen.shape)
 
 
 @functools.cache

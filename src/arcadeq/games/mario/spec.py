@@ -10,6 +10,7 @@ ACTIONS = (
     *("left", "left+A", "left+B", "left+A+B", "down", "up", "B"),
 )
 ACTION_BUTTONS = tuple(sum(BUTTONS[button] for button in action.split("+")) for action in ACTIONS)
+ONWARD_ODDS = (0.3, 0.7, 0.7, 4, 5, 0.4, 0.3, 0.3, 0.2, 0.2, 0.5, 0.05, 0.05)
 
 
 def mario_spec(settings: MarioSettings) -> GameSpec:

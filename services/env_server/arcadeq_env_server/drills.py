@@ -1,0 +1,88 @@
+"""The kinds of episode that a training lane plays."""
+
+from arcadeq.games.game import Ending, Game
+from arcadeq.settings.games import GameSettings
+from arcadeq_env_server.search import Search
+from arcadeq_env_server.stage import Stage
+from arcadeq_env_server.starts import Place, place_of
+
+
+class Drill:
+    """The network plays, and nothing is added."""
+
+    scripted = imitated = False
+
+    def __init__(self, rules: GameSettings, snapshot: object = None) -> None:
+        self.rules, self.snapshot = rules, snapshot
+
+    def act(self, proposed: int) -> int:
+        return proposed
+
+    def judge(self, game: Game, action: int, reward: float, ending: Ending | None) -> tuple[float, Ending | None]:
+        """What a step is worth in training, and whether the drill ends with it."""
+        return reward, ending
+
+
+class Practice(Drill):
+    """The network plays a stage, and leaves starts for later episodes."""
+
+    def __init__(self, stage: Stage, snapshot: object) -> None:
+        super().__init__(stage.settings, snapshot)
+        self._stage = stage
+        self._place: Place | None = None
+
+    def judge(self, game: Game, action: int, reward: float, ending: Ending | None) -> tuple[float, Ending | None]:
+        stage, spot = self._stage, game.spot()
+        stage.is_maze |= spot.looped
+        if not ending and stage.is_maze and stage.route and stage.route.is_left(spot):
+            reward, ending = reward + stage.settings.reward_death, Ending.ASTRAY
+        if ending:
+            if self._place:
+                stage.starts.note(self._place, failed=not ending.cleared)
+        elif spot.safe and (place := place_of(spot)) != self._place:
+            if self._place:
+                if place > self._place or place.area != self._place.area:
+                    stage.starts.note(self._place, failed=False)
+                stage.starts.keep(place, game.snapshot())
+            self._place = place
+        return reward, ending
+
+
+class _Scripted(Drill):
+    """Actions that are fixed beforehand, played with no randomness added."""
+
+    scripted = True
+
+    def __init__(self, stage: Stage, snapshot: object, actions: list[int]) -> None:
+        super().__init__(stage.settings, snapshot)
+        self._left = actions[::-1]
+
+    def act(self, proposed: int) -> int:
+        return self._left.pop()
+
+    def judge(self, game: Game, action: int, reward: float, ending: Ending | None) -> tuple[float, Ending | None]:
+        return reward, ending or (None if self._left else Ending.TRUNCATED)
+
+
+class Demonstration(_Scripted):
+    """A stretch of the stage's route, for the network to imitate."""
+
+    imitated = True
+
+
+class Sortie(_Scripted):
+    """A scout's random actions from a cell of the archive."""
+
+    def __init__(self, stage: Stage, search: Search) -> None:
+        cell, actions = search.plan_sortie()
+        super().__init__(stage, cell.snapshot, actions)
+        self._stage, self._search, self._trail, self._key = stage, search, cell.trail, 0
+
+    def judge(self, game: Game, action: int, reward: float, ending: Ending | None) -> tuple[float, Ending | None]:
+        spot = game.spot()
+        self._stage.is_maze |= spot.looped
+        self._trail = self._trail.then(action, spot)
+        if (key := self._search.reach(game, self._trail, ending, self._key)) is None:
+            return reward, ending or Ending.TRUNCATED
+        self._key = key
+        return super().judge(game, action, reward, ending)

@@ -1,0 +1,73 @@
+"""The search for a way through one stage, with no network: return to a cell, and play at random from there."""
+
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
+
+from arcadeq.games.game import Ending, Game
+from arcadeq.limits import MAX_CELLS, MAX_TRAIL_STEPS
+from arcadeq.v1.learner_pb2 import Find
+from arcadeq_env_server.archive import Archive, Cell, Trail, cell_key
+
+SORTIE_FRAMES, MEAN_HOLD_FRAMES = 96, 16
+FRESH_VISITS = 3
+"""From a cell with more visits than this, half of the sorties try all actions alike."""
+PAST_A_LOOP = 200
+"""Pixels. A maze's loop leaves the screen as it was, so the way on may be in sight. Further on is a new lap."""
+
+
+def retrace(game: Game, actions: bytes) -> Iterator[tuple[Trail, Ending | None]]:
+    """Play a trail on a game with no randomness. Stalls do not count, since a trail is made of many sorties."""
+    game.reset(0)
+    trail = Trail()
+    for action in actions:
+        _, ending = game.step(action)
+        trail, ending = trail.then(action, game.spot()), None if ending is Ending.STALL else ending
+        yield trail, ending
+        if ending:
+            return
+
+
+class Search:
+    def __init__(self, stage: str, game: Game, random: np.random.Generator) -> None:
+        """`game` has no randomness, and is not a lane's."""
+        self._stage, self._game, self._random = stage, game, random
+        self.archive = Archive(random)
+        self.finds: deque[Find] = deque()
+        """What the run has not been told yet."""
+        self._leads: dict[int, Find] = {}
+        game.reset(0)
+        self.archive.offer(cell_key(game.spot()), Trail(), game, arriving=False)
+
+    def plan_sortie(self) -> tuple[Cell, list[int]]:
+        cell, spec, random = self.archive.choose(), self._game.spec, self._random
+        odds = np.array(self._game.onward_odds) if cell.visits <= FRESH_VISITS or random.random() < 0.5 else None
+        steps = SORTIE_FRAMES // spec.frame_skip
+        actions = random.choice(len(spec.actions), steps, p=None if odds is None else odds / odds.sum())
+        return cell, np.repeat(actions, random.geometric(spec.frame_skip / MEAN_HOLD_FRAMES, steps))[:steps].tolist()
+
+    def reach(self, game: Game, trail: Trail, ending: Ending | None, last_key: int) -> int | None:
+        """Note where a scout's step led. Return its cell, or None if the scout should go no further."""
+        spot = game.spot()
+        if ending and ending.cleared:
+            self.finds.appendleft(Find(stage=self._stage, actions=trail.actions, cleared=True))
+        if ending or (spot.looped and spot.x > spot.loop_x + PAST_A_LOOP) or len(trail.actions) >= MAX_TRAIL_STEPS:
+            return None
+        key = cell_key(spot)
+        if self.archive.offer(key, trail, game, key != last_key) and not self._leads.pop(key, None):
+            self.finds.append(Find(stage=self._stage, cell=key, actions=trail.actions, gain=trail.gain))
+        return key
+
+    def hear(self, find: Find) -> None:
+        """Of a cell that another env server found, or this one before a restart."""
+        if find.cell not in self.archive.cells and len(self._leads) < MAX_CELLS:
+            self._leads[find.cell] = find
+
+    def follow_a_lead(self) -> None:
+        """Retrace the furthest trail that was only heard of, and keep the states along it."""
+        if self._leads:
+            lead = max(self._leads.values(), key=lambda find: find.gain)
+            for trail, ending in retrace(self._game, lead.actions):
+                self.reach(self._game, trail, ending, last_key=0)
+            self._leads.pop(lead.cell, None)

@@ -1,0 +1,29 @@
+"""What an env server knows about one of Mario's stages."""
+
+import numpy as np
+
+from arcadeq.games.catalog import open_game
+from arcadeq.settings.games import MarioSettings
+from arcadeq.v1.learner_pb2 import Find
+from arcadeq_env_server.route import Route
+from arcadeq_env_server.search import Search
+from arcadeq_env_server.starts import Starts
+
+
+class Stage:
+    """It has a search until the run has a route."""
+
+    def __init__(self, settings: MarioSettings, searches: bool, random: np.random.Generator) -> None:
+        self.settings, self.starts = settings, Starts(random)
+        self.search = Search(settings.name, open_game(settings.without_randomness()), random) if searches else None
+        self.route: Route | None = None
+        self.is_maze = False
+        """Whether it has ever sent a player back. Then moving right is no proof of progress."""
+
+    def hear(self, find: Find) -> None:
+        if self.search and find.cleared:
+            self.search, self.route = None, Route(open_game(self.settings.without_randomness()), find.actions)
+            for waypoint in self.route.waypoints:
+                self.starts.keep(waypoint.place, waypoint.snapshot)
+        elif self.search:
+            self.search.hear(find)

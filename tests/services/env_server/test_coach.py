@@ -1,0 +1,140 @@
+import collections
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from arcadeq.games.catalog import open_game
+from arcadeq.v1.learner_pb2 import Find
+from arcadeq.wire.layouts import FIRST, ROW, records
+from arcadeq_env_server import archive
+from arcadeq_env_server.actor import Actor
+from arcadeq_env_server.coach import Coach
+from arcadeq_env_server.drills import Demonstration, Practice, Sortie
+from arcadeq_env_server.search import retrace
+from arcadeq_env_server.starts import Place, Starts
+from arcadeq_learner.finds import FindLog
+from rig import blueprint
+
+ROUTES = json.loads((Path(__file__).parents[2] / "games/mario/routes.json").read_text())
+NOTHING, RIGHT = 0, 1
+LANES = {"actor.lanes": 8, "actor.greedy_lanes": 0}
+
+
+def route(name):
+    return bytes(int(action, 16) for action in ROUTES[name])
+
+
+def solved(stage):
+    return Find(stage=f"mario-{stage}", actions=route(f"{stage} flag"), cleared=True)
+
+
+def coach_of(game, values=None):
+    return Coach(blueprint(game, LANES | (values or {})).settings, np.random.default_rng(0))
+
+
+def play(actor, steps, action=NOTHING):
+    for _ in range(steps):
+        actor.step(np.full(len(actor.lanes.games), action, np.int32), [0] * 8, 8)
+    return records(actor.take_chunk()[0], ROW)
+
+
+def test_scouts_find_a_way_that_replays_from_the_start_and_then_stop():
+    plan, finds = blueprint("mario-1-4", LANES | {"actor.scouts": 0.9}), FindLog()
+    actor, steps = Actor(plan, 1), 0
+    while actor.coach.stages["mario-1-4"].search:
+        steps += np.count_nonzero(play(actor, 8)["position"] != FIRST)
+        finds.add(actor.coach.take_finds())
+        actor.coach.follow([find for find in finds.after(0) if find.cleared], ())
+        assert steps < 40_000
+    [find] = finds.after(0)
+    *_, (trail, ending) = retrace(open_game(plan.settings.game.without_randomness()), find.actions)
+    assert (trail.actions, ending) == (find.actions, "flag")
+    assert not any(episode.cleared for episode in actor.take_episodes())  # a scout's win is not the network's
+    assert Sortie not in {type(actor.coach.plan([])) for _ in range(50)}
+
+
+def test_another_env_server_takes_up_the_search_where_one_left_it():
+    first, second, finds = Actor(blueprint("mario", LANES), 1), coach_of("mario"), FindLog()
+    play(first, 100)
+    finds.add(first.coach.take_finds())
+    furthest = max(finds.after(0), key=lambda find: find.gain)
+    second.follow(finds.after(0), ())
+    assert furthest.gain > 300
+    assert second.stages["mario-1-1"].search.archive.cells[furthest.cell].trail.gain == furthest.gain
+
+
+def test_the_archive_is_bounded(monkeypatch):
+    monkeypatch.setattr(archive, "MAX_CELLS", 10)
+    actor = Actor(blueprint("mario", LANES), 1)
+    play(actor, 100)
+    assert len(actor.coach.stages["mario-1-1"].search.archive.cells) == 10
+
+
+def test_rarely_visited_cells_are_chosen_most():
+    cells = archive.Archive(np.random.default_rng(0))
+    cells.cells = {key: archive.Cell(archive.Trail(), key, 0, 0, visits) for key, visits in enumerate((0, 200))}
+    assert [cells.choose().snapshot for _ in range(20)].count(0) >= 18
+
+
+def test_guides_show_the_route_only_once_the_network_keeps_failing():
+    actor = Actor(blueprint("mario", LANES | {"actor.guides": 0.25, "actor.snapshot_starts": 0}), 1)
+    actor.coach.follow([solved("1-1")], ())
+    assert not play(actor, 50, RIGHT)["imitated"].any()
+    rows = play(actor, 400, RIGHT)  # into the first goomba, again and again
+    shown = rows[rows["imitated"] & (rows["position"] != FIRST)]
+    assert 0 < len(shown) <= 0.25 * 8 * 400
+    first = shown[shown["lane"] == shown[0]["lane"]][:20]
+    assert bytes(first["action"].tolist()) in route("1-1 flag")[:80]
+
+
+def test_a_single_lane_is_not_taken_over():
+    coach = coach_of("mario", {"actor.lanes": 1})
+    assert {type(coach.plan([])) for _ in range(50)} == {Sortie, Practice}
+    coach.follow([solved("1-1")], ())
+    stage = coach.stages["mario-1-1"]
+    for _ in range(50):
+        stage.starts.note(stage.route.waypoints[5].place, failed=True)
+    kinds = collections.Counter(type(coach.plan([])) for _ in range(300))
+    assert 0 < kinds[Demonstration] < kinds[Practice] / 4
+
+
+def test_starts_favour_the_run_up_to_a_hazard():
+    starts = Starts(np.random.default_rng(0))
+    for column in range(20):
+        starts.keep(Place(0, column), column)
+    for _ in range(100):
+        starts.note(Place(0, 10), failed=True)
+    chosen = collections.Counter(starts.choose() for _ in range(2000))
+    assert {column for column, _ in chosen.most_common(2)} == {8, 9}
+    assert len(chosen) == 20
+
+
+@pytest.mark.parametrize(
+    ("is_maze", "name", "expected"), [(1, "flag", "flag"), (1, "loop", "astray"), (0, "loop", None)]
+)
+def test_in_a_maze_leaving_the_route_ends_an_episode_long_before_the_loop(is_maze, name, expected):
+    coach = coach_of("mario-4-4", {"game.stall_steps": 300})
+    coach.follow([solved("4-4")], ())
+    stage = coach.stages["mario-4-4"]
+    game, drill, stage.is_maze = open_game(stage.settings.without_randomness()), Practice(stage, None), is_maze
+    game.reset(0)
+    for action in route(f"4-4 {name}")[: None if is_maze else -10]:
+        reward, ending = drill.judge(game, action, *game.step(action))
+        if ending:
+            break
+    assert ending == expected
+    if ending == "astray":
+        assert (game.spot().x < 600, reward < -20, ending.terminal) == (True, True, True)
+
+
+def test_stages_get_the_learner_s_shares_and_greedy_lanes_take_turns():
+    values = {"actor.scouts": 0, "actor.greedy_lanes": 1, "actor.snapshot_starts": 0}
+    actor = Actor(blueprint("mario-1-1,1-3", LANES | values), 1)
+    actor.coach.follow([], [0.1, 0.9])
+    play(actor, 300, RIGHT)
+    episodes = actor.take_episodes()
+    trained = collections.Counter(episode.stage for episode in episodes if not episode.greedy)
+    assert trained["mario-1-3"] > 3 * trained["mario-1-1"] > 0
+    assert [episode.stage for episode in episodes if episode.greedy][:3] == ["mario-1-1", "mario-1-3", "mario-1-1"]
