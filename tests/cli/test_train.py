@@ -43,7 +43,7 @@ def test_the_run_folder_agrees_with_itself(corridor_run):
     assert "\x1b" not in output
 
     manifest = json.loads((run / "run.json").read_text())
-    assert manifest["format"] == 2
+    assert manifest["format"] == 3
     assert {"code", "python", "torch"} <= manifest["starts"][0]["versions"].keys()
     assert tomllib.loads((run / "settings.toml").read_text())["learner"]["discount"] == 0.8
     events = EventAccumulator(str(run / "tensorboard")).Reload()

@@ -13,7 +13,7 @@ from made_runs import make_run
 def test_a_mario_run_from_another_machine_gets_its_map_and_its_clip(mario_run, tmp_path):
     run = shutil.copytree(mario_run, tmp_path / "copy", ignore=shutil.ignore_patterns("replay", "logs"))
     for path in [run / "settings.toml", *run.glob("checkpoints/*/state.json")]:
-        text, count = re.subn(r'(rom"?\s*[=:] )""', r'\1"/elsewhere/mario.nes"', path.read_text())
+        text, count = re.subn(r'(\brom"?\s*[=:] )""', r'\1"/elsewhere/mario.nes"', path.read_text())
         assert count == 1
         path.write_text(text)
         path.with_name("state.sha256").unlink(missing_ok=True)
