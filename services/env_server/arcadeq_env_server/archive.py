@@ -18,6 +18,10 @@ MAX_STRIDE = 64
 """Pixels in a step. More is a pipe or a loop."""
 
 
+def stride(old_x: int, new_x: int) -> int:
+    return new_x - old_x if abs(new_x - old_x) <= MAX_STRIDE else 0
+
+
 class Trail(NamedTuple):
     """A way from the stage's start, with no randomness added."""
 
@@ -27,8 +31,7 @@ class Trail(NamedTuple):
     x: int = 0
 
     def then(self, action: int, spot: Spot) -> "Trail":
-        moved = spot.x - self.x
-        return Trail(self.actions + bytes([action]), self.gain + moved * (abs(moved) <= MAX_STRIDE), spot.x)
+        return Trail(self.actions + bytes([action]), self.gain + stride(self.x, spot.x), spot.x)
 
 
 @dataclass

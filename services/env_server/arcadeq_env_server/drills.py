@@ -2,6 +2,7 @@
 
 from arcadeq.games.game import Ending, Game
 from arcadeq.settings.games import GameSettings
+from arcadeq_env_server.maze import MazeJudge
 from arcadeq_env_server.search import Search
 from arcadeq_env_server.stage import Stage
 from arcadeq_env_server.starts import Place, place_of
@@ -23,19 +24,26 @@ class Drill:
         return reward, ending
 
 
-class Practice(Drill):
-    """The network plays a stage, and leaves starts for later episodes."""
-
+class _InStage(Drill):
     def __init__(self, stage: Stage, snapshot: object) -> None:
         super().__init__(stage.settings, snapshot)
         self._stage = stage
-        self._place: Place | None = None
+        self._maze = MazeJudge(stage.route, stage.settings) if stage.is_maze and stage.route else None
+
+    def judge(self, game: Game, action: int, reward: float, ending: Ending | None) -> tuple[float, Ending | None]:
+        spot = game.spot()
+        self._stage.is_maze |= spot.looped
+        return self._maze.judge(spot, reward, ending) if self._maze else (reward, ending)
+
+
+class Practice(_InStage):
+    """The network plays a stage, and leaves starts for later episodes."""
+
+    _place: Place | None = None
 
     def judge(self, game: Game, action: int, reward: float, ending: Ending | None) -> tuple[float, Ending | None]:
         stage, spot = self._stage, game.spot()
-        stage.is_maze |= spot.looped
-        if not ending and stage.is_maze and stage.route and stage.route.is_left(spot):
-            reward, ending = reward + stage.settings.reward_death, Ending.ASTRAY
+        reward, ending = super().judge(game, action, reward, ending)
         if ending:
             if self._place:
                 stage.starts.note(self._place, failed=not ending.cleared)
@@ -48,19 +56,20 @@ class Practice(Drill):
         return reward, ending
 
 
-class _Scripted(Drill):
+class _Scripted(_InStage):
     """Actions that are fixed beforehand, played with no randomness added."""
 
     scripted = True
 
     def __init__(self, stage: Stage, snapshot: object, actions: list[int]) -> None:
-        super().__init__(stage.settings, snapshot)
+        super().__init__(stage, snapshot)
         self._left = actions[::-1]
 
     def act(self, proposed: int) -> int:
         return self._left.pop()
 
     def judge(self, game: Game, action: int, reward: float, ending: Ending | None) -> tuple[float, Ending | None]:
+        reward, ending = super().judge(game, action, reward, ending)
         return reward, ending or (None if self._left else Ending.TRUNCATED)
 
 
@@ -76,12 +85,10 @@ class Sortie(_Scripted):
     def __init__(self, stage: Stage, search: Search) -> None:
         cell, actions = search.plan_sortie()
         super().__init__(stage, cell.snapshot, actions)
-        self._stage, self._search, self._trail, self._key = stage, search, cell.trail, 0
+        self._search, self._trail, self._key = search, cell.trail, 0
 
     def judge(self, game: Game, action: int, reward: float, ending: Ending | None) -> tuple[float, Ending | None]:
-        spot = game.spot()
-        self._stage.is_maze |= spot.looped
-        self._trail = self._trail.then(action, spot)
+        self._trail = self._trail.then(action, game.spot())
         if (key := self._search.reach(game, self._trail, ending, self._key)) is None:
             return reward, ending or Ending.TRUNCATED
         self._key = key

@@ -1,5 +1,6 @@
 """A way through a stage that the run itself has found."""
 
+import itertools
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,7 +13,8 @@ TILE = 16
 REACH = 3
 """Tiles to either side of the route's footprints, on the same floor, that still count as on it."""
 MAX_JUMP = 20
-"""Tiles. No jump is as long."""
+"""Tiles. Footprints that are further apart have a pipe or a loop between them."""
+LEFT, RIGHT = -1, 1
 
 
 class Waypoint(NamedTuple):
@@ -24,32 +26,31 @@ class Waypoint(NamedTuple):
 class _Tile(NamedTuple):
     area: int
     looped: bool
-    x: int
     y: int
+    x: int
 
     @classmethod
     def under(cls, spot: Spot) -> Self:
-        return cls(spot.area, spot.looped, spot.x // TILE, round(spot.y / TILE))
+        return cls(spot.area, spot.looped, round(spot.y / TILE), spot.x // TILE)
 
 
 class Route:
     def __init__(self, game: Game, actions: bytes) -> None:
         """`game` has no randomness, and is not a lane's."""
-        self.actions = actions
-        self._floor: set[_Tile] = set()
         game.reset(0)
-        self.waypoints = [Waypoint(place_of(game.spot()), 0, game.snapshot())]
-        last = _Tile.under(game.spot())
+        self.actions, self.waypoints = actions, [Waypoint(place_of(game.spot()), 0, game.snapshot())]
+        footprints = [_Tile.under(game.spot())]
         for trail, ending in retrace(game, actions):
             spot = game.spot()
             if spot.standing:
-                self._add_stride(last, last := _Tile.under(spot))
+                footprints.append(_Tile.under(spot))
             if spot.safe and not ending and place_of(spot) != self.waypoints[-1].place:
                 self.waypoints.append(Waypoint(place_of(spot), len(trail.actions), game.snapshot()))
+        self._headings = _chart(footprints)
 
-    def is_left(self, spot: Spot) -> bool:
-        """Whether the player stands on a floor that the route keeps away from."""
-        return spot.standing and _Tile.under(spot) not in self._floor
+    def heading(self, spot: Spot) -> int | None:
+        """Which way the route goes along the floor that the player stands on. None if it keeps away from there."""
+        return self._headings.get(_Tile.under(spot))
 
     def approach(self, place: Place, random: np.random.Generator) -> Waypoint | None:
         """A waypoint shortly before a place, unless the route does not pass it."""
@@ -58,10 +59,21 @@ class Route:
                 return self.waypoints[max(0, index - int(random.integers(1, 3)))]
         return None
 
-    def _add_stride(self, first: _Tile, second: _Tile) -> None:
-        """Whatever lies between two footprints is on the route too, unless a pipe or a loop is."""
-        if first[:2] != second[:2] or abs(first.x - second.x) > MAX_JUMP:
-            first = second
-        (left, right), (top, bottom) = sorted((first.x, second.x)), sorted((first.y, second.y))
-        columns, rows = range(left - REACH, right + REACH + 1), range(top, bottom + 1)
-        self._floor.update(second._replace(x=x, y=y) for x in columns for y in rows)
+
+def _chart(footprints: list[_Tile]) -> dict[_Tile, int]:
+    """The heading of each tile near a footprint, or between two. Where the route passes twice, the later counts."""
+    headings, last = {}, footprints[0]
+    for _, on_one_floor in itertools.groupby(footprints, lambda tile: tile[:3]):
+        walk = list(on_one_floor)
+        heading = LEFT if 1 < walk[0].x - walk[-1].x <= MAX_JUMP else RIGHT
+        for tile in walk:
+            if tile[:2] != last[:2] or abs(tile.x - last.x) > MAX_JUMP:
+                last = tile
+            (left, right), (top, bottom) = sorted((last.x, tile.x)), sorted((last.y, tile.y))
+            for x, y in itertools.product(range(left - REACH, right + REACH + 1), range(top, bottom + 1)):
+                if y == tile.y:
+                    headings[tile._replace(x=x)] = heading
+                else:  # the floors that a jump leaves or passes
+                    headings.setdefault(tile._replace(x=x, y=y), RIGHT)
+            last = tile
+    return headings

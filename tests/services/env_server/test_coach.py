@@ -118,7 +118,8 @@ def test_in_a_maze_leaving_the_route_ends_an_episode_long_before_the_loop(is_maz
     coach = coach_of("mario-4-4", {"game.stall_steps": 300})
     coach.follow([solved("4-4")], ())
     stage = coach.stages["mario-4-4"]
-    game, drill, stage.is_maze = open_game(stage.settings.without_randomness()), Practice(stage, None), is_maze
+    stage.is_maze = is_maze
+    game, drill = open_game(stage.settings.without_randomness()), Practice(stage, None)
     game.reset(0)
     for action in route(f"4-4 {name}")[: None if is_maze else -10]:
         reward, ending = drill.judge(game, action, *game.step(action))
@@ -127,6 +128,23 @@ def test_in_a_maze_leaving_the_route_ends_an_episode_long_before_the_loop(is_maz
     assert ending == expected
     if ending == "astray":
         assert (game.spot().x < 600, reward < -20, ending.terminal) == (True, True, True)
+
+
+def test_in_a_maze_moving_left_pays_where_the_route_does_so():
+    coach = coach_of("mario-4-4", {"game.stall_steps": 300})
+    coach.follow([solved("4-4")], ())
+    stage = coach.stages["mario-4-4"]
+    stage.is_maze = True
+    game, drill = open_game(stage.settings.without_randomness()), Practice(stage, None)
+    game.reset(0)
+    changed = []
+    for action in route("4-4 flag"):
+        reward, ending = game.step(action)
+        if (paid := drill.judge(game, action, reward, ending)[0]) != reward:
+            changed.append((game.spot().x, reward, paid))
+    places, rewards, payments = np.transpose(changed)
+    assert 1450 < places.min() < places.max() < 1650  # the drop to the lowest corridor
+    assert rewards.sum() < -30 < 10 < payments.sum()
 
 
 def test_stages_get_the_learner_s_shares_and_greedy_lanes_take_turns():
