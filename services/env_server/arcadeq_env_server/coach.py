@@ -10,7 +10,9 @@ from arcadeq.v1.learner_pb2 import Find
 from arcadeq_env_server.drills import Demonstration, Drill, Practice, Sortie
 from arcadeq_env_server.stage import Stage
 
-DEMONSTRATION_FRAMES = 192
+DEMONSTRATION_FRAMES = 224
+ROUTE_SHARE = 0.3
+"""Of snapshot starts. The network's own states may all be in a dead end."""
 
 
 class Coach:
@@ -37,7 +39,7 @@ class Coach:
         stage = stages[random.choice(len(stages), p=self._shares or None)] if stages[1:] else stages[0]
         if is_short_of(Demonstration, actor.guides) and (shown := self._demonstrate(stage)):
             return shown
-        return Practice(stage, stage.starts.choose() if random.random() < actor.snapshot_starts else None)
+        return Practice(stage, self._choose_start(stage) if random.random() < actor.snapshot_starts else None)
 
     def follow(self, finds: Iterable[Find], stage_shares: Sequence[float]) -> None:
         """Take in the learner's news."""
@@ -52,9 +54,17 @@ class Coach:
             while stage.search and stage.search.finds:
                 yield stage.search.finds.popleft()
 
+    def _choose_start(self, stage: Stage) -> object:
+        if not (start := stage.starts.choose()):
+            return None
+        place, snapshot = start
+        if stage.route and self._random.random() < ROUTE_SHARE and (waypoint := stage.route.approach(place)):
+            return waypoint.snapshot
+        return snapshot
+
     def _demonstrate(self, stage: Stage) -> Demonstration | None:
         route = stage.route
-        if not (route and (wall := stage.starts.choose_wall()) and (start := route.approach(wall, self._random))):
+        if not (route and (place := stage.starts.choose_run_up()) and (start := route.approach(place))):
             return None
         steps = DEMONSTRATION_FRAMES // stage.settings.frame_skip
         return Demonstration(stage, start.snapshot, list(route.actions[start.steps : start.steps + steps]))

@@ -3,8 +3,6 @@
 import itertools
 from typing import NamedTuple, Self
 
-import numpy as np
-
 from arcadeq.games.game import Game, Spot
 from arcadeq_env_server.search import retrace
 from arcadeq_env_server.starts import Place, place_of
@@ -52,12 +50,10 @@ class Route:
         """Which way the route goes along the floor that the player stands on. None if it keeps away from there."""
         return self._headings.get(_Tile.under(spot))
 
-    def approach(self, place: Place, random: np.random.Generator) -> Waypoint | None:
-        """A waypoint shortly before a place, unless the route does not pass it."""
-        for index, waypoint in enumerate(self.waypoints):
-            if waypoint.place.area == place.area and waypoint.place.column >= place.column:
-                return self.waypoints[max(0, index - int(random.integers(1, 3)))]
-        return None
+    def approach(self, place: Place) -> Waypoint | None:
+        """The last waypoint that is not beyond a place, unless the route keeps out of that area."""
+        before = [one for one in self.waypoints if one.place.area == place.area and one.place.column <= place.column]
+        return max(before, key=lambda waypoint: waypoint.place, default=None)
 
 
 def _chart(footprints: list[_Tile]) -> dict[_Tile, int]:

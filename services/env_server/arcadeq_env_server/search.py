@@ -12,7 +12,7 @@ from arcadeq_env_server.archive import Archive, Cell, Trail, cell_key
 
 SORTIE_FRAMES, MEAN_HOLD_FRAMES = 96, 16
 FRESH_VISITS = 3
-"""From a cell with more visits than this, half of the sorties try all actions alike."""
+"""From a cell with more visits than this, sorties try every style."""
 PAST_A_LOOP = 200
 """Pixels. A maze's loop leaves the screen as it was, so the way on may be in sight. Further on is a new lap."""
 
@@ -42,9 +42,10 @@ class Search:
 
     def plan_sortie(self) -> tuple[Cell, list[int]]:
         cell, spec, random = self.archive.choose(), self._game.spec, self._random
-        odds = np.array(self._game.onward_odds) if cell.visits <= FRESH_VISITS or random.random() < 0.5 else None
+        styles = self._game.scouting_styles
+        odds = np.array(styles[0 if cell.visits <= FRESH_VISITS else random.integers(len(styles))])
         steps = SORTIE_FRAMES // spec.frame_skip
-        actions = random.choice(len(spec.actions), steps, p=None if odds is None else odds / odds.sum())
+        actions = random.choice(len(spec.actions), steps, p=odds / odds.sum())
         return cell, np.repeat(actions, random.geometric(spec.frame_skip / MEAN_HOLD_FRAMES, steps))[:steps].tolist()
 
     def reach(self, game: Game, trail: Trail, ending: Ending | None, last_key: int) -> int | None:

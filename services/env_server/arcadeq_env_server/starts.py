@@ -13,6 +13,8 @@ HAZARD_MEMORY = 0.05
 """The weight of the latest visit."""
 EVEN_SHARE = 1 / 3
 """Of the starts. The others go by the hazards just ahead."""
+RUN_UP_ODDS = 0.35, 0.3, 0.2, 0.15
+"""For starting one, two or more places before a hazard. A dead end is entered well before it ends."""
 WALL = 0.25
 """The hazard from which a place needs a guide."""
 
@@ -42,20 +44,26 @@ class Starts:
         hazard = self._hazards.get(place, 0.0)
         self._hazards[place] = hazard + HAZARD_MEMORY * (failed - hazard)
 
-    def choose(self) -> object:
-        """A snapshot, most likely from shortly before a hazard. None if there is none yet."""
+    def choose(self) -> tuple[Place, object] | None:
+        """A place, most likely shortly before a hazard, and a snapshot from there. None if there is none yet."""
         if not self._snapshots:
             return None
         hazard = self._hazards.get
-        ahead = [hazard(Place(area, at + 1), 0) + hazard(Place(area, at + 2), 0) for area, at in self._snapshots]
+        ahead = [
+            sum(odds * hazard(Place(area, column + gap), 0) for gap, odds in enumerate(RUN_UP_ODDS, 1))
+            for area, column in self._snapshots
+        ]
         evenly = not any(ahead) or self._random.random() < EVEN_SHARE
-        snapshots = list(self._snapshots.values())[self._draw([1] * len(ahead) if evenly else ahead)]
-        return snapshots[self._random.integers(len(snapshots))]
+        place, snapshots = list(self._snapshots.items())[self._draw([1] * len(ahead) if evenly else ahead)]
+        return place, snapshots[self._random.integers(len(snapshots))]
 
-    def choose_wall(self) -> Place | None:
-        """A place where the network often fails."""
+    def choose_run_up(self) -> Place | None:
+        """A place shortly before one where the network often fails."""
         walls = {place: hazard - WALL for place, hazard in self._hazards.items() if hazard > WALL}
-        return list(walls)[self._draw(list(walls.values()))] if walls else None
+        if not walls:
+            return None
+        area, column = list(walls)[self._draw(list(walls.values()))]
+        return Place(area, max(0, column - 1 - self._draw(RUN_UP_ODDS)))
 
     def _draw(self, odds: Sequence[float]) -> int:
         return int(self._random.choice(len(odds), p=np.divide(odds, sum(odds))))

@@ -75,8 +75,8 @@ class Game(ABC):
     """Called after every frame of a step, for smooth video."""
     idle_action = 0
     """What a player does who touches nothing."""
-    onward_odds: tuple[float, ...] = ()
-    """How often a player in a hurry takes each action. Only games with stages have them, and a `spot`."""
+    scouting_styles: tuple[tuple[float, ...], ...] = ()
+    """Ways to play at random, as each action's odds, the best first. Only games with stages have them, and a `spot`."""
 
     @abstractmethod
     def reset(self, seed: int) -> None:

@@ -106,8 +106,8 @@ def test_starts_favour_the_run_up_to_a_hazard():
         starts.keep(Place(0, column), column)
     for _ in range(100):
         starts.note(Place(0, 10), failed=True)
-    chosen = collections.Counter(starts.choose() for _ in range(2000))
-    assert {column for column, _ in chosen.most_common(2)} == {8, 9}
+    chosen = collections.Counter(starts.choose()[1] for _ in range(2000))
+    assert {column for column, _ in chosen.most_common(4)} == {6, 7, 8, 9}
     assert len(chosen) == 20
 
 
