@@ -58,13 +58,14 @@ class DQN:
     def _descend(self, batch: Batch, learning_rate: torch.Tensor) -> torch.Tensor:
         """One step of the optimizer. Returns the five figures that `update` reads and the TD errors, in a row."""
         outputs = self.online.outputs(batch.state)
-        values = self.online.values(outputs if self._imitates else outputs.detach())
-        all_q = values.detach()
+        all_q = self.online.values(outputs.detach())
         targets, returns = self.targets(batch, all_q)
-        chosen = outputs.take_along_dim(batch.action[..., None], 1)[:, 0]
-        loss = (batch.weight * self._loss(chosen, targets)).mean()
+        # Only the action taken and the best of the others get a gradient.
+        rival = all_q.scatter(1, batch.action, -torch.inf).argmax(1, keepdim=True)
+        pair = outputs.take_along_dim(torch.cat([batch.action, rival], 1)[..., None], 1)
+        loss = (batch.weight * self._loss(pair[:, 0], targets)).mean()
         if self._imitates:
-            loss = loss + self._settings.imitation_weight * (batch.imitated * self._shortfall(values, batch)).mean()
+            loss = loss + (batch.imitated * self._imitation_loss(pair)).mean()
         failed = self._optimizer.step(loss, learning_rate, self._settings.max_gradient_norm)
         q = all_q.gather(1, batch.action)
         return torch.cat([torch.stack([failed, loss.detach(), q.mean(), *returns.aminmax()]), (targets - q).flatten()])
@@ -74,10 +75,11 @@ class DQN:
             return self.online.histogram.loss(outputs, targets)
         return (huber_loss if self._settings.loss == "huber" else mse_loss)(outputs, targets, reduction="none")
 
-    def _shortfall(self, q: torch.Tensor, batch: Batch) -> torch.Tensor:
-        """How far each action is from being the best by a margin: the loss of Piot et al. (2014)."""
-        taken = q.gather(1, batch.action)
-        return (q + self._settings.imitation_margin).scatter(1, batch.action, taken).amax(1, keepdim=True) - taken
+    def _imitation_loss(self, pair: torch.Tensor) -> torch.Tensor:
+        """How far the first action is from beating the second by a margin: the loss of Piot et al. (2014)."""
+        return (
+            self._settings.imitation_weight * (self.online.values(pair).diff() + self._settings.imitation_margin).relu()
+        )
 
     def update(self, batch: Batch, learning_rate: float) -> Update | None:
         """None if the gradient is not finite, in which case nothing changes."""

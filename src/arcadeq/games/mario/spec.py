@@ -11,7 +11,7 @@ ACTIONS = (
 )
 ACTION_BUTTONS = tuple(sum(BUTTONS[button] for button in action.split("+")) for action in ACTIONS)
 SCOUTING_STYLES = (
-    (0.3, 0.7, 0.7, 4, 5, 0.4, 0.3, 0.3, 0.2, 0.2, 0.5, 0.05, 0.05),  # hurry on
+    (0.3, 0.7, 0.7, 4, 5, 0.4, 0.3, 0.3, 0.2, 0.2, 0, 0, 0),  # hurry on, past the pipes to bonus rooms
     (0, 1, 0, 12, 1, 0, 0, 0, 0, 0, 0, 0, 0),  # keep to the ground
     (1, 1, 1, 1, 2, 1, 1, 1, 1, 1, 2, 0.1, 0.1),  # poke about
 )
