@@ -49,8 +49,7 @@ class Practice(_InStage):
                 stage.starts.note(self._place, failed=not ending.cleared)
         elif spot.safe and (place := place_of(spot)) != self._place:
             if self._place:
-                if place > self._place or place.area != self._place.area:
-                    stage.starts.note(self._place, failed=False)
+                stage.starts.note_move(self._place, place)
                 stage.starts.keep(place, game.snapshot())
             self._place = place
         return reward, ending

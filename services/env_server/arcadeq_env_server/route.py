@@ -42,7 +42,8 @@ class Route:
             spot = game.spot()
             if spot.standing:
                 footprints.append(_Tile.under(spot))
-            if spot.safe and not ending and place_of(spot) != self.waypoints[-1].place:
+            goes_on = not ending and len(trail.actions) < len(actions)
+            if goes_on and spot.safe and place_of(spot) != self.waypoints[-1].place:
                 self.waypoints.append(Waypoint(place_of(spot), len(trail.actions), game.snapshot()))
         self._headings = _chart(footprints)
 

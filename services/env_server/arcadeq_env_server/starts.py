@@ -44,6 +44,11 @@ class Starts:
         hazard = self._hazards.get(place, 0.0)
         self._hazards[place] = hazard + HAZARD_MEMORY * (failed - hazard)
 
+    def note_move(self, old: Place, new: Place) -> None:
+        """Places that were jumped over are passed too, or one that the network now avoids would stay a hazard."""
+        for column in range(old.column, new.column if new.area == old.area else old.column + 1):
+            self.note(Place(old.area, column), failed=False)
+
     def choose(self) -> tuple[Place, object] | None:
         """A place, most likely shortly before a hazard, and a snapshot from there. None if there is none yet."""
         if not self._snapshots:

@@ -109,6 +109,10 @@ def test_starts_favour_the_run_up_to_a_hazard():
     chosen = collections.Counter(starts.choose()[1] for _ in range(2000))
     assert {column for column, _ in chosen.most_common(4)} == {6, 7, 8, 9}
     assert len(chosen) == 20
+    assert starts.choose_run_up().column in (6, 7, 8, 9)
+    for _ in range(100):
+        starts.note_move(Place(0, 9), Place(0, 11))
+    assert starts.choose_run_up() is None
 
 
 @pytest.mark.parametrize(
