@@ -12,6 +12,7 @@ WITHOUT = {
     "button-terms": {"agent.button_terms": False},
     "advantage-learning": {"learner.advantage_learning": 0},
     "snapshot-starts": {"actor.snapshot_starts": 0},
+    "dares": {"actor.dares": 0},
     "scouts-and-guides": {"actor.scouts": 0, "actor.guides": 0},
     "n-step": {"learner.n_step": 1},
 }

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from arcadeq.games.mario.spec import SCOUTING_STYLES
 from arcadeq.settings.games import MarioSettings
 from arcadeq.settings.schema import Settings
 from arcadeq.v1.learner_pb2 import Find
@@ -11,6 +12,8 @@ from arcadeq_env_server.drills import Demonstration, Drill, Practice, Sortie
 from arcadeq_env_server.stage import Stage
 
 DEMONSTRATION_FRAMES = 224
+DARE_FRAMES = 96, 48
+"""The longest wait before a dare, and its longest hold."""
 ROUTE_SHARE = 0.3
 """Of snapshot starts. The network's own states may all be in a dead end."""
 
@@ -39,7 +42,9 @@ class Coach:
         stage = stages[random.choice(len(stages), p=self._shares or None)] if stages[1:] else stages[0]
         if is_short_of(Demonstration, actor.guides) and (shown := self._demonstrate(stage)):
             return shown
-        return Practice(stage, self._choose_start(stage) if random.random() < actor.snapshot_starts else None)
+        if random.random() >= actor.snapshot_starts or (start := self._choose_start(stage)) is None:
+            return Practice(stage, None)
+        return Practice(stage, start, self._dare(stage) if random.random() < actor.dares else ())
 
     def follow(self, finds: Iterable[Find], stage_shares: Sequence[float]) -> None:
         """Take in the learner's news."""
@@ -61,6 +66,12 @@ class Coach:
         if stage.route and self._random.random() < ROUTE_SHARE and (waypoint := stage.route.approach(place)):
             return waypoint.snapshot
         return snapshot
+
+    def _dare(self, stage: Stage) -> list[int | None]:
+        """One action, held for long. Epsilon hardly ever gives a whole jump, so a risky habit would stay."""
+        odds, random = np.array(SCOUTING_STYLES[0]), self._random
+        wait, hold = (int(random.integers(frames // stage.settings.frame_skip)) for frames in DARE_FRAMES)
+        return [*[None] * wait, *[int(random.choice(len(odds), p=odds / odds.sum()))] * (hold + 1)]
 
     def _demonstrate(self, stage: Stage) -> Demonstration | None:
         route = stage.route

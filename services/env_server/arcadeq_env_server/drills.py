@@ -1,5 +1,7 @@
 """The kinds of episode that a training lane plays."""
 
+from collections.abc import Sequence
+
 from arcadeq.games.game import Ending, Game
 from arcadeq.settings.games import GameSettings
 from arcadeq_env_server.maze import MazeJudge
@@ -39,17 +41,25 @@ class _InStage(Drill):
 class Practice(_InStage):
     """The network plays a stage, and leaves starts for later episodes."""
 
-    _place: Place | None = None
+    def __init__(self, stage: Stage, snapshot: object, dare: Sequence[int | None] = ()) -> None:
+        """`dare` overrules the network's first actions, wherever it has one."""
+        super().__init__(stage, snapshot)
+        self._dare, self._is_fair = iter(dare), not dare  # a dare's failure is not the network's
+        self._place: Place | None = None
+
+    def act(self, proposed: int) -> int:
+        return proposed if (dared := next(self._dare, None)) is None else dared
 
     def judge(self, game: Game, action: int, reward: float, ending: Ending | None) -> tuple[float, Ending | None]:
         stage, spot = self._stage, game.spot()
         reward, ending = super().judge(game, action, reward, ending)
         if ending:
-            if self._place:
+            if self._place and self._is_fair:
                 stage.starts.note(self._place, failed=not ending.cleared)
         elif spot.safe and (place := place_of(spot)) != self._place:
             if self._place:
-                stage.starts.note_move(self._place, place)
+                if self._is_fair:
+                    stage.starts.note_move(self._place, place)
                 stage.starts.keep(place, game.snapshot())
             self._place = place
         return reward, ending

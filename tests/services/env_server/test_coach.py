@@ -1,4 +1,5 @@
 import collections
+import itertools
 import json
 from pathlib import Path
 
@@ -98,6 +99,19 @@ def test_a_single_lane_is_not_taken_over():
         stage.starts.note(stage.route.waypoints[5].place, failed=True)
     kinds = collections.Counter(type(coach.plan([])) for _ in range(300))
     assert 0 < kinds[Demonstration] < kinds[Practice] / 4
+
+
+@pytest.mark.parametrize("dares", [0, 1])
+def test_a_dare_holds_one_action_and_then_hands_back(dares):
+    coach = coach_of("mario", {"actor.dares": dares, "actor.guides": 0})
+    coach.follow([solved("1-1")], ())
+    holds = []
+    for drill in (coach.plan([]) for _ in range(200)):
+        stretches = [(action, len(list(run))) for action, run in itertools.groupby(drill.act(-1) for _ in range(40))]
+        dared = [length for action, length in stretches if action != -1]
+        assert (len(dared), stretches[-1][0]) == (dares and drill.snapshot is not None, -1)
+        holds += dared
+    assert max(holds, default=0) == 12 * dares
 
 
 def test_starts_favour_the_run_up_to_a_hazard():
