@@ -42,9 +42,7 @@ class Coach:
         stage = stages[random.choice(len(stages), p=self._shares or None)] if stages[1:] else stages[0]
         if is_short_of(Demonstration, actor.guides) and (shown := self._demonstrate(stage)):
             return shown
-        if random.random() >= actor.snapshot_starts or (start := self._choose_start(stage)) is None:
-            return Practice(stage, None)
-        return Practice(stage, start, self._dare(stage) if random.random() < actor.dares else ())
+        return self._practise(stage)
 
     def follow(self, finds: Iterable[Find], stage_shares: Sequence[float]) -> None:
         """Take in the learner's news."""
@@ -59,13 +57,15 @@ class Coach:
             while stage.search and stage.search.finds:
                 yield stage.search.finds.popleft()
 
-    def _choose_start(self, stage: Stage) -> object:
-        if not (start := stage.starts.choose()):
-            return None
+    def _practise(self, stage: Stage) -> Practice:
+        chance = self._random.random
+        if chance() >= self._actor.snapshot_starts or not (start := stage.starts.choose()):
+            return Practice(stage, None)
         place, snapshot = start
-        if stage.route and self._random.random() < ROUTE_SHARE and (waypoint := stage.route.approach(place)):
-            return waypoint.snapshot
-        return snapshot
+        if stage.route and chance() < ROUTE_SHARE and (waypoint := stage.route.approach(place)):
+            snapshot = waypoint.snapshot
+        dares = stage.starts.is_before_a_risk(place) and chance() < self._actor.dares
+        return Practice(stage, snapshot, self._dare(stage) if dares else ())
 
     def _dare(self, stage: Stage) -> list[int | None]:
         """One action, held for long. Epsilon hardly ever gives a whole jump, so a risky habit would stay."""

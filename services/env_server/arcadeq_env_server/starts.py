@@ -1,5 +1,6 @@
 """States of one stage that the lanes have reached, for later episodes to start from, and where they fail."""
 
+import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,8 +16,8 @@ EVEN_SHARE = 1 / 3
 """Of the starts. The others go by the hazards just ahead."""
 RUN_UP_ODDS = 0.35, 0.3, 0.2, 0.15
 """For starting one, two or more places before a hazard. A dead end is entered well before it ends."""
-WALL = 0.25
-"""The hazard from which a place needs a guide."""
+RISK, WALL = 0.15, 0.25
+"""The hazards from which a place is worth a dare, and needs a guide."""
 
 
 class Place(NamedTuple):
@@ -32,7 +33,7 @@ class Starts:
     def __init__(self, random: np.random.Generator) -> None:
         self._random = random
         self._snapshots: dict[Place, list[object]] = {}
-        self._hazards: dict[Place, float] = {}
+        self._hazards: dict[tuple[int, int], float] = {}
         """The share of recent visits to a place that got no further."""
 
     def keep(self, place: Place, snapshot: object) -> None:
@@ -53,11 +54,7 @@ class Starts:
         """A place, most likely shortly before a hazard, and a snapshot from there. None if there is none yet."""
         if not self._snapshots:
             return None
-        hazard = self._hazards.get
-        ahead = [
-            sum(odds * hazard(Place(area, column + gap), 0) for gap, odds in enumerate(RUN_UP_ODDS, 1))
-            for area, column in self._snapshots
-        ]
+        ahead = [sum(map(operator.mul, RUN_UP_ODDS, self._ahead(place))) for place in self._snapshots]
         evenly = not any(ahead) or self._random.random() < EVEN_SHARE
         place, snapshots = list(self._snapshots.items())[self._draw([1] * len(ahead) if evenly else ahead)]
         return place, snapshots[self._random.integers(len(snapshots))]
@@ -69,6 +66,12 @@ class Starts:
             return None
         area, column = list(walls)[self._draw(list(walls.values()))]
         return Place(area, max(0, column - 1 - self._draw(RUN_UP_ODDS)))
+
+    def is_before_a_risk(self, place: Place) -> bool:
+        return max(self._ahead(place)) > RISK
+
+    def _ahead(self, place: Place) -> list[float]:
+        return [self._hazards.get((place.area, place.column + 1 + gap), 0) for gap in range(len(RUN_UP_ODDS))]
 
     def _draw(self, odds: Sequence[float]) -> int:
         return int(self._random.choice(len(odds), p=np.divide(odds, sum(odds))))

@@ -90,7 +90,7 @@ class ActorSettings(Section):
     snapshot_starts: float = Field(0.5, ge=0, le=0.95)
     """The share of episodes that start where an earlier one got to (Mario only)."""
     dares: Fraction = 0
-    """The share of those in which one random action is held for as long as a jump."""
+    """The share of those before a risky place in which one random action is held for as long as a jump."""
     scouts: float = Field(0, ge=0, le=0.9)
     """The share of lanes that search a stage at random, from archived states, until its end is found (Mario only)."""
     guides: float = Field(0, ge=0, le=0.9)

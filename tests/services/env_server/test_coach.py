@@ -102,14 +102,18 @@ def test_a_single_lane_is_not_taken_over():
 
 
 @pytest.mark.parametrize("dares", [0, 1])
-def test_a_dare_holds_one_action_and_then_hands_back(dares):
-    coach = coach_of("mario", {"actor.dares": dares, "actor.guides": 0})
+def test_before_a_risk_a_dare_holds_one_action_and_then_hands_back(dares):
+    coach = coach_of("mario", {"actor.dares": 1, "actor.guides": 0})
     coach.follow([solved("1-1")], ())
+    stage = coach.stages["mario-1-1"]
+    for column in list(range(60)) * 10:
+        stage.starts.note(Place(stage.route.waypoints[0].place.area, column), failed=dares)
     holds = []
     for drill in (coach.plan([]) for _ in range(200)):
         stretches = [(action, len(list(run))) for action, run in itertools.groupby(drill.act(-1) for _ in range(40))]
         dared = [length for action, length in stretches if action != -1]
-        assert (len(dared), stretches[-1][0]) == (dares and drill.snapshot is not None, -1)
+        assert len(dared) <= (drill.snapshot is not None)
+        assert stretches[-1][0] == -1
         holds += dared
     assert max(holds, default=0) == 12 * dares
 
