@@ -68,5 +68,6 @@ def corridor_run(tmp_path_factory):
 def mario_run(tmp_path_factory):
     """A short run, whose agent plays badly but not at random."""
     run = tmp_path_factory.mktemp("runs") / "mario"
-    arcadeq("train", "Mario-1-1", "--run", run, "--steps", 8000, "--set=replay.min_size=1000")
+    values = {"replay.min_size": 1000, "actor.lanes": 16}  # few lanes, so that each gets through several episodes
+    arcadeq("train", "Mario-1-1", "--run", run, "--steps", 8000, *assignments(values))
     return run
