@@ -58,7 +58,7 @@ def test_a_clean_stop_of_a_format_1_run_loses_nothing(format_1_run, start):
     train.send_signal(signal.SIGINT)
     assert train.wait(60) == 0
     stopped = run_status(folder)
-    assert (stopped["lost_steps"], stopped["steps_in_flight"], folder.manifest().format) == (0, 0, 2)
+    assert (stopped["lost_steps"], stopped["steps_in_flight"], folder.manifest().format) == (0, 0, 3)
     assert any(record.sequence == ERRORS for path in folder.replay.glob("*/*.chunks") for record in read_file(path))
 
     arcadeq("train", CORRIDOR, "--run", folder.path, "--steps", stopped["steps"] + 64)
