@@ -35,6 +35,16 @@ def coach_of(game, values=None):
     return Coach(blueprint(game, LANES | (values or {})).settings, np.random.default_rng(0))
 
 
+def in_4_4(is_maze):
+    coach = coach_of("mario-4-4", {"game.stall_steps": 300})
+    coach.follow([solved("4-4")], ())
+    stage = coach.stages["mario-4-4"]
+    stage.is_maze = is_maze
+    game, drill = open_game(stage.settings.without_randomness()), Practice(stage, None)
+    game.reset(0)
+    return game, drill
+
+
 def play(actor, steps, action=NOTHING):
     for _ in range(steps):
         actor.step(np.full(len(actor.lanes.games), action, np.int32), [0] * 8, 8)
@@ -137,12 +147,7 @@ def test_starts_favour_the_run_up_to_a_hazard():
     ("is_maze", "name", "expected"), [(1, "flag", "flag"), (1, "loop", "astray"), (0, "loop", None)]
 )
 def test_in_a_maze_leaving_the_route_ends_an_episode_long_before_the_loop(is_maze, name, expected):
-    coach = coach_of("mario-4-4", {"game.stall_steps": 300})
-    coach.follow([solved("4-4")], ())
-    stage = coach.stages["mario-4-4"]
-    stage.is_maze = is_maze
-    game, drill = open_game(stage.settings.without_randomness()), Practice(stage, None)
-    game.reset(0)
+    game, drill = in_4_4(is_maze)
     for action in route(f"4-4 {name}")[: None if is_maze else -10]:
         reward, ending = drill.judge(game, action, *game.step(action))
         if ending:
@@ -153,12 +158,7 @@ def test_in_a_maze_leaving_the_route_ends_an_episode_long_before_the_loop(is_maz
 
 
 def test_in_a_maze_moving_left_pays_where_the_route_does_so():
-    coach = coach_of("mario-4-4", {"game.stall_steps": 300})
-    coach.follow([solved("4-4")], ())
-    stage = coach.stages["mario-4-4"]
-    stage.is_maze = True
-    game, drill = open_game(stage.settings.without_randomness()), Practice(stage, None)
-    game.reset(0)
+    game, drill = in_4_4(is_maze=True)
     changed = []
     for action in route("4-4 flag"):
         reward, ending = game.step(action)
