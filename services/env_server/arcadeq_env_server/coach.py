@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from arcadeq.games.mario.spec import SCOUTING_STYLES
 from arcadeq.settings.games import MarioSettings
 from arcadeq.settings.schema import Settings
 from arcadeq.v1.learner_pb2 import Find
 from arcadeq_env_server.drills import Demonstration, Drill, Practice, Sortie
+from arcadeq_env_server.search import random_actions
 from arcadeq_env_server.stage import Stage
 
 DEMONSTRATION_FRAMES = 224
@@ -69,9 +69,8 @@ class Coach:
 
     def _dare(self, stage: Stage) -> list[int | None]:
         """One action, held for long. Epsilon hardly ever gives a whole jump, so a risky habit would stay."""
-        odds, random = np.array(SCOUTING_STYLES[0]), self._random
-        wait, hold = (int(random.integers(frames // stage.settings.frame_skip)) for frames in DARE_FRAMES)
-        return [*[None] * wait, *[int(random.choice(len(odds), p=odds / odds.sum()))] * (hold + 1)]
+        wait, hold = (int(self._random.integers(frames // stage.settings.frame_skip)) for frames in DARE_FRAMES)
+        return [*[None] * wait, *random_actions(self._random, style=0, count=1) * (hold + 1)]
 
     def _demonstrate(self, stage: Stage) -> Demonstration | None:
         route = stage.route

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from arcadeq.games.game import Ending, Game
+from arcadeq.games.mario.spec import SCOUTING_STYLES
 from arcadeq.limits import MAX_CELLS, MAX_TRAIL_STEPS
 from arcadeq.v1.learner_pb2 import Find
 from arcadeq_env_server.archive import Archive, Cell, Trail, cell_key
@@ -15,6 +16,11 @@ FRESH_VISITS = 3
 """From a cell with more visits than this, sorties try every style."""
 PAST_A_LOOP = 200
 """Pixels. A maze's loop leaves the screen as it was, so the way on may be in sight. Further on is a new lap."""
+
+
+def random_actions(random: np.random.Generator, style: int, count: int) -> list[int]:
+    odds = np.array(SCOUTING_STYLES[style])
+    return [int(action) for action in random.choice(len(odds), count, p=odds / odds.sum())]
 
 
 def retrace(game: Game, actions: bytes) -> Iterator[tuple[Trail, Ending | None]]:
@@ -30,9 +36,9 @@ def retrace(game: Game, actions: bytes) -> Iterator[tuple[Trail, Ending | None]]
 
 
 class Search:
-    def __init__(self, stage: str, game: Game, random: np.random.Generator) -> None:
+    def __init__(self, game: Game, random: np.random.Generator) -> None:
         """`game` has no randomness, and is not a lane's."""
-        self._stage, self._game, self._random = stage, game, random
+        self._stage, self._game, self._random = game.spec.name, game, random
         self.archive = Archive(random)
         self.finds: deque[Find] = deque()
         """What the run has not been told yet."""
@@ -42,10 +48,9 @@ class Search:
 
     def plan_sortie(self) -> tuple[Cell, list[int]]:
         cell, spec, random = self.archive.choose(), self._game.spec, self._random
-        styles = self._game.scouting_styles
-        odds = np.array(styles[0 if cell.visits <= FRESH_VISITS else random.integers(len(styles))])
+        style = 0 if cell.visits <= FRESH_VISITS else int(random.integers(len(SCOUTING_STYLES)))
         steps = SORTIE_FRAMES // spec.frame_skip
-        actions = random.choice(len(spec.actions), steps, p=odds / odds.sum())
+        actions = random_actions(random, style, steps)
         return cell, np.repeat(actions, random.geometric(spec.frame_skip / MEAN_HOLD_FRAMES, steps))[:steps].tolist()
 
     def reach(self, game: Game, trail: Trail, ending: Ending | None, last_key: int) -> int | None:

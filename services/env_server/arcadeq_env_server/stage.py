@@ -15,7 +15,7 @@ class Stage:
 
     def __init__(self, settings: MarioSettings, searches: bool, random: np.random.Generator) -> None:
         self.settings, self.starts = settings, Starts(random)
-        self.search = Search(settings.name, open_game(settings.without_randomness()), random) if searches else None
+        self.search = Search(open_game(settings.without_randomness()), random) if searches else None
         self.route: Route | None = None
         self.is_maze = False
         """Whether it has ever sent a player back. Then moving right is no proof of progress."""

@@ -75,8 +75,6 @@ class Game(ABC):
     """Called after every frame of a step, for smooth video."""
     idle_action = 0
     """What a player does who touches nothing."""
-    scouting_styles: tuple[tuple[float, ...], ...] = ()
-    """Ways to play at random, as each action's odds, the best first. Only games with stages have them, and a `spot`."""
 
     @abstractmethod
     def reset(self, seed: int) -> None:
@@ -107,6 +105,7 @@ class Game(ABC):
         return None
 
     def spot(self) -> Spot:
+        """Only games with stages have one."""
         raise NotImplementedError
 
     def snapshot(self) -> object:

@@ -7,7 +7,7 @@ from arcadeq.games.game import Ending, Game, Pixels, Spot
 from arcadeq.games.mario.emulators import Emulator, FastEmulator, NesPyEmulator
 from arcadeq.games.mario.referee import Referee
 from arcadeq.games.mario.rom import load_rom
-from arcadeq.games.mario.spec import SCOUTING_STYLES, mario_spec
+from arcadeq.games.mario.spec import mario_spec
 from arcadeq.games.screen import to_frame
 from arcadeq.settings.games import MarioSettings
 
@@ -15,7 +15,6 @@ from arcadeq.settings.games import MarioSettings
 class Mario(Game):
     """Given several stages, it plays the one that an episode's seed picks."""
 
-    scouting_styles = SCOUTING_STYLES
     emulator: Emulator
     _held: int
     _trace: bytearray

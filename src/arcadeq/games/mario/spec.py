@@ -15,6 +15,7 @@ SCOUTING_STYLES = (
     (0, 1, 0, 12, 1, 0, 0, 0, 0, 0, 0, 0, 0),  # keep to the ground
     (1, 1, 1, 1, 2, 1, 1, 1, 1, 1, 2, 0.1, 0.1),  # poke about
 )
+"""Ways to play at random, as each action's odds, the best first."""
 
 
 def mario_spec(settings: MarioSettings) -> GameSpec:
