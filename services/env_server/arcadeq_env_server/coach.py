@@ -54,8 +54,8 @@ class Coach:
 
     def take_finds(self) -> Iterator[Find]:
         for stage in self.stages.values():
-            while stage.search and stage.search.finds:
-                yield stage.search.finds.popleft()
+            while stage.finds:
+                yield stage.finds.popleft()
 
     def _practise(self, stage: Stage) -> Practice:
         chance = self._random.random

@@ -34,7 +34,8 @@ class _InStage(Drill):
 
     def judge(self, game: Game, action: int, reward: float, ending: Ending | None) -> tuple[float, Ending | None]:
         spot = game.spot()
-        self._stage.is_maze |= spot.looped
+        if spot.looped:
+            self._stage.note_loop()
         return self._maze.judge(spot, reward, ending) if self._maze else (reward, ending)
 
 

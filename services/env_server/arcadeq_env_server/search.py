@@ -36,12 +36,10 @@ def retrace(game: Game, actions: bytes) -> Iterator[tuple[Trail, Ending | None]]
 
 
 class Search:
-    def __init__(self, game: Game, random: np.random.Generator) -> None:
-        """`game` has no randomness, and is not a lane's."""
-        self._stage, self._game, self._random = game.spec.name, game, random
+    def __init__(self, game: Game, random: np.random.Generator, finds: deque[Find]) -> None:
+        """`game` has no randomness, and is not a lane's. What is new goes into `finds`."""
+        self._stage, self._game, self._random, self._finds = game.spec.name, game, random, finds
         self.archive = Archive(random)
-        self.finds: deque[Find] = deque()
-        """What the run has not been told yet."""
         self._leads: dict[int, Find] = {}
         game.reset(0)
         self.archive.offer(cell_key(game.spot()), Trail(), game, arriving=False)
@@ -57,12 +55,12 @@ class Search:
         """Note where a scout's step led. Return its cell, or None if the scout should go no further."""
         spot = game.spot()
         if ending and ending.cleared:
-            self.finds.appendleft(Find(stage=self._stage, actions=trail.actions, cleared=True))
+            self._finds.appendleft(Find(stage=self._stage, actions=trail.actions, cleared=True))
         if ending or (spot.looped and spot.x > spot.loop_x + PAST_A_LOOP) or len(trail.actions) >= MAX_TRAIL_STEPS:
             return None
         key = cell_key(spot)
         if self.archive.offer(key, trail, game, key != last_key) and not self._leads.pop(key, None):
-            self.finds.append(Find(stage=self._stage, cell=key, actions=trail.actions, gain=trail.gain))
+            self._finds.append(Find(stage=self._stage, cell=key, actions=trail.actions, gain=trail.gain))
         return key
 
     def hear(self, find: Find) -> None:

@@ -32,9 +32,12 @@ def check_results(results: Results, blueprint: Blueprint) -> None:
         raise WireError(f"A report has at most {MAX_REPORTED:,} steps, episodes or finds.")
     stages = [stage.name for stage in blueprint.settings.game.each_stage()]
     for find in results.finds:
-        if find.stage not in stages or not blueprint.settings.actor.scouts:
+        if find.stage not in stages or not (find.maze or blueprint.settings.actor.scouts):
             raise WireError("A find is not from a stage that this run searches.")
-        if not 0 < len(find.actions) <= MAX_TRAIL_STEPS or max(find.actions) >= len(blueprint.game.actions):
+        if find.maze:
+            if find.actions or find.cleared:
+                raise WireError("The news of a maze has no actions.")
+        elif not 0 < len(find.actions) <= MAX_TRAIL_STEPS or max(find.actions) >= len(blueprint.game.actions):
             raise WireError(f"A find has 1 to {MAX_TRAIL_STEPS:,} of the game's actions.")
     for episode in results.episodes:
         if not math.isfinite(episode.game_return + episode.score + episode.epsilon):

@@ -1,4 +1,4 @@
-"""The run's archive: how to reach each cell that any env server has found, until a stage has a route."""
+"""The run's archive: how to reach each cell that any env server has found, each stage's route, and which are mazes."""
 
 import bisect
 import copy
@@ -23,29 +23,18 @@ class FindLog:
         self._finds: list[Find] = []
         self._cells: dict[str, set[int]] = defaultdict(set)
         self._solved: set[str] = set()
+        self._mazes: set[str] = set()
 
     def restore(self, stored: bytes) -> None:
         self.add(Finds.FromString(stored).finds)
 
     def add(self, finds: Iterable[Find]) -> None:
         with self._lock:
-            for find in finds:
-                cells = self._cells[find.stage]
-                if find.stage in self._solved:
-                    continue
-                if find.cleared:
-                    self._solved.add(find.stage)
-                    self._finds = [one for one in self._finds if one.stage != find.stage]
-                    cells.clear()
-                    ROUTE.labels(find.stage).set(len(find.actions))
-                elif find.cell in cells or len(cells) >= MAX_CELLS:
-                    continue
-                else:
-                    cells.add(find.cell)
+            for find in filter(self._admit, finds):
                 self._count += 1
                 self._finds.append(copy.copy(find))  # a part of a message keeps all of it in memory
                 self._finds[-1].number = self._count
-                CELLS.labels(find.stage).set(len(cells))
+                CELLS.labels(find.stage).set(len(self._cells[find.stage]))
 
     def after(self, number: int) -> list[Find]:
         with self._lock:
@@ -55,3 +44,21 @@ class FindLog:
     def stored(self) -> bytes:
         with self._lock:
             return Finds(finds=self._finds).SerializeToString()
+
+    def _admit(self, find: Find) -> bool:
+        """Whether it is news. If so, note it."""
+        stage, cells = find.stage, self._cells[find.stage]
+        if stage in (self._mazes if find.maze else self._solved):
+            return False
+        if find.maze:
+            self._mazes.add(stage)
+        elif find.cleared:
+            self._solved.add(stage)
+            self._finds = [one for one in self._finds if one.stage != stage or one.maze]
+            cells.clear()
+            ROUTE.labels(stage).set(len(find.actions))
+        elif find.cell in cells or len(cells) >= MAX_CELLS:
+            return False
+        else:
+            cells.add(find.cell)
+        return True

@@ -298,7 +298,9 @@ Global___Results: _TypeAlias = Results  # noqa: Y015
 
 @_typing.final
 class Find(_message.Message):
-    """A way from a stage's start, with no randomness added: to a cell of the archive, or to the stage's end."""
+    """A way from a stage's start, with no randomness added: to a cell of the archive, or to the stage's end.
+    Or else the news that the stage is a maze.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -308,6 +310,7 @@ class Find(_message.Message):
     CELL_FIELD_NUMBER: _builtins.int
     GAIN_FIELD_NUMBER: _builtins.int
     NUMBER_FIELD_NUMBER: _builtins.int
+    MAZE_FIELD_NUMBER: _builtins.int
     stage: _builtins.str
     """A game's name, such as mario-4-4."""
     actions: _builtins.bytes
@@ -318,6 +321,8 @@ class Find(_message.Message):
     """The pixels that it moves right on foot."""
     number: _builtins.int
     """The learner's count of finds since it started."""
+    maze: _builtins.bool
+    """The stage has sent a player back. Such a find has no actions."""
     def __init__(
         self,
         *,
@@ -327,10 +332,11 @@ class Find(_message.Message):
         cell: _builtins.int = ...,
         gain: _builtins.int = ...,
         number: _builtins.int = ...,
+        maze: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "cell", b"cell", "cleared", b"cleared", "gain", b"gain", "number", b"number", "stage", b"stage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "cell", b"cell", "cleared", b"cleared", "gain", b"gain", "maze", b"maze", "number", b"number", "stage", b"stage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

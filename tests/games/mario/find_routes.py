@@ -4,6 +4,7 @@ Run it only to add a stage: python tests/games/mario/find_routes.py
 """
 
 import json
+from collections import deque
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ WANTED = [*((stage, "flag") for stage in WON), ("1-2", "warp"), ("4-4", "loop")]
 def find_route(stage, wanted):
     """One hexadecimal digit for each step's action."""
     game = Mario(MarioSettings(name=f"mario-{stage}").without_randomness())
-    search = Search(game, np.random.default_rng(0))
+    search = Search(game, np.random.default_rng(0), deque())
     while True:
         cell, actions = search.plan_sortie()
         trail, key = cell.trail, 0

@@ -157,6 +157,22 @@ def test_in_a_maze_leaving_the_route_ends_an_episode_long_before_the_loop(is_maz
         assert (game.spot().x < 600, reward < -20, ending.terminal) == (True, True, True)
 
 
+@pytest.mark.parametrize("scouts", [0, 0.5])
+def test_a_restart_remembers_the_route_and_that_the_stage_is_a_maze(scouts):
+    first, finds, restored = coach_of("mario-4-4"), FindLog(), FindLog()
+    stage = first.stages["mario-4-4"]
+    game, drill = open_game(stage.settings.without_randomness()), Practice(stage, None)
+    game.reset(0)
+    for action in route("4-4 loop") + bytes(3):
+        drill.judge(game, action, *game.step(action))
+    finds.add([*first.take_finds(), solved("4-4")])
+    restored.restore(finds.stored())
+    second = coach_of("mario-4-4", {"actor.scouts": scouts})
+    second.follow(restored.after(0), ())
+    stage = second.stages["mario-4-4"]
+    assert (stage.is_maze, stage.route.actions, list(second.take_finds())) == (True, route("4-4 flag"), [])
+
+
 def test_in_a_maze_moving_left_pays_where_the_route_does_so():
     game, drill = in_4_4(is_maze=True)
     changed = []

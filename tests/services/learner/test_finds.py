@@ -44,6 +44,7 @@ def test_the_first_route_replaces_its_stage_s_cells():
         Results(finds=[Find(stage="mario-1-1", actions=b"\x0d")]),
         Results(finds=[Find(stage="mario-1-1", cleared=True)]),
         Results(finds=[Find(stage="mario-1-1", actions=bytes(10_001))]),
+        Results(finds=[Find(stage="mario-1-1", actions=b"\x0d", maze=True)]),
         Results(episodes=[Episode(ending="flag", stage="=cmd()")]),
     ],
 )
