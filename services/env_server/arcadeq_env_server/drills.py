@@ -33,9 +33,11 @@ class _InStage(Drill):
         self._maze = MazeJudge(stage.route, stage.settings) if stage.is_maze and stage.route else None
 
     def judge(self, game: Game, action: int, reward: float, ending: Ending | None) -> tuple[float, Ending | None]:
-        spot = game.spot()
+        stage, spot = self._stage, game.spot()
         if spot.looped:
-            self._stage.note_loop()
+            stage.note_loop()
+        if not ending and stage.route and stage.route.is_overshot(spot):
+            return reward + stage.settings.reward_death, Ending.ASTRAY
         return self._maze.judge(spot, reward, ending) if self._maze else (reward, ending)
 
 

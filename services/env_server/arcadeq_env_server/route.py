@@ -38,8 +38,10 @@ class Route:
         game.reset(0)
         self.actions, self.waypoints = actions, [Waypoint(place_of(game.spot()), 0, game.snapshot())]
         footprints = [_Tile.under(game.spot())]
+        self._furthest: dict[int, int] = {}
         for trail, ending in retrace(game, actions):
             spot = game.spot()
+            self._furthest[spot.area] = max(spot.x, self._furthest.get(spot.area, 0))
             if spot.standing:
                 footprints.append(_Tile.under(spot))
             goes_on = not ending and len(trail.actions) < len(actions)
@@ -50,6 +52,10 @@ class Route:
     def heading(self, spot: Spot) -> int | None:
         """Which way the route goes along the floor that the player stands on. None if it keeps away from there."""
         return self._headings.get(_Tile.under(spot))
+
+    def is_overshot(self, spot: Spot) -> bool:
+        """Whether the player has passed the pipe by which the route leaves an area for good."""
+        return spot.x > self._furthest.get(spot.area, spot.x) + REACH * TILE
 
     def approach(self, place: Place) -> Waypoint | None:
         """The last waypoint that is not beyond a place, unless the route keeps out of that area."""

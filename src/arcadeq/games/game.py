@@ -19,7 +19,7 @@ class Ending(enum.StrEnum):
     STALL = "stall"
     CLOCK = "clock"  # Mario's own timer ran out
     WARP = "warp"  # Mario left for another stage
-    ASTRAY = "astray"  # in training only: Mario left the run's own route through a maze
+    ASTRAY = "astray"  # in training only: Mario left the run's own route through a maze, or passed its exit
     TERMINATED = "terminated"  # a Gymnasium game's own endings
     TRUNCATED = "truncated"
 

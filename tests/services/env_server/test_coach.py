@@ -35,10 +35,10 @@ def coach_of(game, values=None):
     return Coach(blueprint(game, LANES | (values or {})).settings, np.random.default_rng(0))
 
 
-def in_4_4(is_maze):
-    coach = coach_of("mario-4-4", {"game.stall_steps": 300})
-    coach.follow([solved("4-4")], ())
-    stage = coach.stages["mario-4-4"]
+def practice_in(name, is_maze=False):
+    coach = coach_of(f"mario-{name}", {"game.stall_steps": 300})
+    coach.follow([solved(name)], ())
+    stage = coach.stages[f"mario-{name}"]
     stage.is_maze = is_maze
     game, drill = open_game(stage.settings.without_randomness()), Practice(stage, None)
     game.reset(0)
@@ -147,7 +147,7 @@ def test_starts_favour_the_run_up_to_a_hazard():
     ("is_maze", "name", "expected"), [(1, "flag", "flag"), (1, "loop", "astray"), (0, "loop", None)]
 )
 def test_in_a_maze_leaving_the_route_ends_an_episode_long_before_the_loop(is_maze, name, expected):
-    game, drill = in_4_4(is_maze)
+    game, drill = practice_in("4-4", is_maze)
     for action in route(f"4-4 {name}")[: None if is_maze else -10]:
         reward, ending = drill.judge(game, action, *game.step(action))
         if ending:
@@ -173,8 +173,16 @@ def test_a_restart_remembers_the_route_and_that_the_stage_is_a_maze(scouts):
     assert (stage.is_maze, stage.route.actions, list(second.take_finds())) == (True, route("4-4 flag"), [])
 
 
+@pytest.mark.parametrize(("name", "expected"), [("flag", "flag"), ("warp", "astray")])
+def test_passing_the_pipe_that_the_route_leaves_by_ends_an_episode(name, expected):
+    game, drill = practice_in("1-2")
+    endings = (drill.judge(game, action, *game.step(action))[1] for action in route(f"1-2 {name}"))
+    assert next(filter(None, endings)) == expected
+    assert expected == "flag" or 2650 < game.spot().x < 2750  # the warp zone is 200 pixels further
+
+
 def test_in_a_maze_moving_left_pays_where_the_route_does_so():
-    game, drill = in_4_4(is_maze=True)
+    game, drill = practice_in("4-4", is_maze=True)
     changed = []
     for action in route("4-4 flag"):
         reward, ending = game.step(action)
