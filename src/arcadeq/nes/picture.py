@@ -88,16 +88,28 @@ def _move_right(address: int, tiles: int) -> int:
 
 
 @subkernel
+def _is_empty_line(nes: Console, cartridge: Cartridge, pattern_row: int) -> bool:
+    """Whether one blank tile fills this row of both name tables, as in much of the sky."""
+    start = nes.address & 0x3E0
+    first, differences = int64(nes.name_tables[start]), uint64(0)
+    eights = nes.name_tables.view(np.uint64)
+    for eight in range(start >> 3, (start >> 3) + 4):
+        differences |= eights[eight] ^ uint64(first) * _EVERY_BYTE | eights[eight] ^ eights[eight | 0x400 >> 3]
+    pattern = pattern_row | first << 4
+    return not (differences or cartridge.patterns[pattern] or cartridge.patterns[pattern | 8])
+
+
+@subkernel
 def _draw_background(nes: Console, cartridge: Cartridge, left: int, right: int) -> None:
     backdrop = nes.palette[0]
     pixels = nes.screen[nes.line]
-    if not nes.mask & SHOW_BACKGROUND:
+    pattern_row = (nes.control & BACKGROUND_PAGE) << 8 | nes.address >> 12 & 7
+    if not nes.mask & SHOW_BACKGROUND or _is_empty_line(nes, cartridge, pattern_row):
         pixels[left:right] = backdrop
         return
 
     skipped = (nes.fine_x + left) & 7
     address, blank = nes.address, uint64(backdrop) * _EVERY_BYTE
-    pattern_row = (nes.control & BACKGROUND_PAGE) << 8 | address >> 12 & 7
     for tile in range((skipped + right - left + 7) >> 3):
         at = _move_right(address, tile)
         pattern = pattern_row | int64(nes.name_tables[at & 0x7FF]) << 4
