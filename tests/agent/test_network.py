@@ -30,6 +30,23 @@ def test_patches_are_a_strided_convolution_on_any_device(stride, dtype):
     torch.testing.assert_close((patches.double() @ weight.flatten(1).T).permute(0, 3, 1, 2), expected)
 
 
+@pytest.mark.parametrize("side", [84, 83, 36])
+def test_the_nature_torso_is_the_paper_s_convolutions(side):
+    torso, stacks = TORSOS["nature"](4), torch.from_numpy(STACKS[..., :side, :side])
+    expected = (stacks.float() - 140) / 64
+    for layer, stride in zip(list(torso)[::2], (4, 2, 1), strict=True):
+        expected = torch.nn.functional.conv2d(expected, layer.weight, layer.bias, stride).relu()
+    torch.testing.assert_close(torso(torso.prepare(stacks, 140, torch.float32)), expected)
+
+
+def test_the_quick_relu_of_bf16_has_torch_s_values_and_gradient():
+    inputs, weights = torch.randn(2, 1000, dtype=torch.bfloat16, generator=torch.manual_seed(0))
+    inputs.requires_grad_()
+    ours, theirs = TORSOS["tiny"](4)[1](inputs.clone()), inputs.relu()
+    assert torch.equal(ours, theirs)
+    assert torch.equal(*(torch.autograd.grad(outputs, inputs, weights)[0] for outputs in (ours, theirs)))
+
+
 @pytest.mark.parametrize("network", TORSOS)
 @pytest.mark.parametrize("dueling", [True, False])
 def test_bf16_is_close_to_fp32(network, dueling):

@@ -1,6 +1,7 @@
 """The convolutional part of each network."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import nn
@@ -19,7 +20,7 @@ class Torso(nn.Sequential):
 
 
 class _OverPatches(Torso):
-    """Its first layer is a 4x4 convolution, computed as a 1x1 one over patches."""
+    """Its first layer takes 4x4 patches, over which a 4x4 convolution is a 1x1 one."""
 
     patch_stride: int
 
@@ -27,8 +28,28 @@ class _OverPatches(Torso):
         return to_patches(stacks, self.patch_stride, background, dtype).permute(0, 3, 1, 2)
 
 
+class _Rectify(torch.autograd.Function):
+    """ReLU in place, on bf16's bits. A float has the sign of the integer with its bits, and those clamp 8x as fast."""
+
+    @staticmethod
+    def forward(context: Any, features: torch.Tensor) -> torch.Tensor:
+        features.view(torch.int16).clamp_min_(0)
+        context.mark_dirty(features)
+        context.save_for_backward(features)
+        return features
+
+    @staticmethod
+    def backward(context: Any, gradient: torch.Tensor) -> Any:
+        return torch.ops.aten.threshold_backward(gradient, *context.saved_tensors, 0)
+
+
+class _ReLU(nn.Module):
+    def forward(self, features: torch.Tensor) -> Any:
+        return _Rectify.apply(features) if features.dtype == torch.bfloat16 else features.relu_()
+
+
 def _convolution(inputs: int, filters: int, side: int, stride: int = 1, padding: int = 0) -> list[nn.Module]:
-    return [nn.Conv2d(inputs, filters, side, stride, padding), nn.ReLU(inplace=True)]
+    return [nn.Conv2d(inputs, filters, side, stride, padding), _ReLU()]
 
 
 class Tiny(_OverPatches):
@@ -50,13 +71,25 @@ class Small(_OverPatches):
         super().__init__(*first, *_convolution(16, 32, 4, 2), *_convolution(32, 32, 3))
 
 
-class Nature(Torso):
+class _EightByEight(nn.Conv2d):
+    """An 8x8 convolution at stride 4, computed as a 2x2 one over patches."""
+
+    def __init__(self, frames: int, filters: int) -> None:
+        super().__init__(frames, filters, 2 * SIDE, SIDE)
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        quarters = nn.functional.unfold(self.weight, SIDE, stride=SIDE).unflatten(2, (2, 2))
+        return nn.functional.conv2d(input, quarters.contiguous(memory_format=torch.channels_last), self.bias)
+
+
+class Nature(_OverPatches):
     """The network of Mnih et al., 2015."""
 
-    hidden_units = 512
+    patch_stride, hidden_units = 4, 512
 
     def __init__(self, frames: int) -> None:
-        super().__init__(*_convolution(frames, 32, 8, 4), *_convolution(32, 64, 4, 2), *_convolution(64, 64, 3))
+        first = _EightByEight(frames, 32), _ReLU()
+        super().__init__(*first, *_convolution(32, 64, 4, 2), *_convolution(64, 64, 3))
 
 
 class _Block(nn.Module):
