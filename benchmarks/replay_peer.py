@@ -8,6 +8,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -15,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from arcadeq.cli.supervisor import ALLOCATOR
 from arcadeq.wire import frames
 from arcadeq.wire.layouts import PRIORITY, ROW
 from arcadeq_replay.store import Chunk, Store
@@ -72,6 +74,8 @@ def theirs(blueprint, chunks):
 
 
 def main():
+    if not ALLOCATOR.keys() <= os.environ.keys():  # both sides get the services' settings, which glibc reads only once
+        os.execve(sys.executable, sys.orig_argv, ALLOCATOR | os.environ)
     verdicts, blueprint = Verdicts(), mario(CAPACITY, prioritized=True)
     chunks = list(unpacked(blueprint))
     we, they = ours(blueprint, chunks), theirs(blueprint, chunks)

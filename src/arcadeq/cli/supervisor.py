@@ -25,7 +25,7 @@ MAX_LOG_BYTES = 8 << 20
 _TICK_SECONDS = 5.0
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 # Left alone, glibc gives each batch's megabytes back to the kernel, and then faults them in again.
-_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
+ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 _NO_TLS = {tls.CERTIFICATE: "", tls.KEY: ""}  # a certificate is for a host's name, and these services stay on loopback
 
 
@@ -52,7 +52,7 @@ class _Service:
                 stdin=theirs.fileno(),
                 stdout=output,
                 stderr=output,
-                env=_ALLOCATOR | os.environ | _NO_TLS | dict.fromkeys(_THREAD_VARIABLES, str(self._threads)),
+                env=ALLOCATOR | os.environ | _NO_TLS | dict.fromkeys(_THREAD_VARIABLES, str(self._threads)),
                 pass_fds=[self._lock],
                 process_group=0,  # Ctrl-C comes to us alone, and we stop them in order
             )
