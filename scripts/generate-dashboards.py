@@ -10,7 +10,11 @@ WINDOW = "[$__rate_interval]"
 # A panel is its title, its unit, and its queries by legend.
 LEARNING = [
     ("Return", "short", {"{{lane}}": "max by (lane) (arcadeq_return)"}),
-    ("Clear rate", "percentunit", {"{{lane}}": "max by (lane) (arcadeq_clear_rate)"}),
+    (
+        "Clear rate",
+        "percentunit",
+        {"{{lane}} {{stage}}": "max by (lane, stage) (arcadeq_clear_rate or arcadeq_stage_clear_rate)"},
+    ),
     ("Progress along the stage (Mario)", "none", {"{{lane}}": "max by (lane) (arcadeq_x_position)"}),
     ("Budget spent", "percentunit", {"spent": "max(arcadeq_budget_spent)"}),
     ("Loss", "none", {"loss": "max(arcadeq_loss)"}),
