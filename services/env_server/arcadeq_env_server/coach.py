@@ -22,7 +22,7 @@ class Coach:
     def __init__(self, settings: Settings, random: np.random.Generator) -> None:
         self._game, self._actor, self._random = settings.game, settings.actor, random
         stages = self._game.each_stage() if isinstance(self._game, MarioSettings) else []
-        self.stages = {one.name: Stage(one, self._actor.scouts > 0, random) for one in stages}
+        self.stages = {one.name: Stage(one, self._actor, random) for one in stages}
         self._shares: Sequence[float] = ()
 
     def plan(self, others: Iterable[Drill]) -> Drill:

@@ -31,14 +31,21 @@ class _InStage(Drill):
         super().__init__(stage.settings, snapshot)
         self._stage = stage
         self._maze = MazeJudge(stage.route, stage.settings) if stage.is_maze and stage.route else None
+        self._since_footing = 0.0
 
     def judge(self, game: Game, action: int, reward: float, ending: Ending | None) -> tuple[float, Ending | None]:
         stage, spot = self._stage, game.spot()
         if spot.looped:
             stage.note_loop()
-        if not ending and stage.route and stage.route.is_overshot(spot):
-            return reward + stage.settings.reward_death, Ending.ASTRAY
-        return self._maze.judge(spot, reward, ending) if self._maze else (reward, ending)
+        if self._maze:
+            reward = self._maze.pay(spot, reward)
+        if not ending and stage.route and stage.route.is_astray(spot, in_maze=bool(self._maze)):
+            reward, ending = reward + stage.settings.reward_death, Ending.ASTRAY
+        if ending is Ending.ASTRAY or (spot.fallen and stage.refunds_falls):
+            # A long jump earns more than a death costs, so it would pay better than waiting or turning back.
+            return reward - max(self._since_footing, 0), ending
+        self._since_footing = 0.0 if spot.safe else self._since_footing + reward
+        return reward, ending
 
 
 class Practice(_InStage):
@@ -102,6 +109,7 @@ class Sortie(_Scripted):
     def judge(self, game: Game, action: int, reward: float, ending: Ending | None) -> tuple[float, Ending | None]:
         self._trail = self._trail.then(action, game.spot())
         if (key := self._search.reach(game, self._trail, ending, self._key)) is None:
-            return reward, ending or Ending.TRUNCATED
-        self._key = key
+            ending = ending or Ending.TRUNCATED
+        else:
+            self._key = key
         return super().judge(game, action, reward, ending)

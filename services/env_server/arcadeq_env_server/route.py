@@ -53,9 +53,10 @@ class Route:
         """Which way the route goes along the floor that the player stands on. None if it keeps away from there."""
         return self._headings.get(_Tile.under(spot))
 
-    def is_overshot(self, spot: Spot) -> bool:
-        """Whether the player has passed the pipe by which the route leaves an area for good."""
-        return spot.x > self._furthest.get(spot.area, spot.x) + REACH * TILE
+    def is_astray(self, spot: Spot, in_maze: bool) -> bool:
+        """Whether the player has passed the route's exit from an area, or stands on a wrong floor of a maze."""
+        is_past_exit = spot.x > self._furthest.get(spot.area, spot.x) + REACH * TILE
+        return is_past_exit or (in_maze and spot.standing and self.heading(spot) is None)
 
     def approach(self, place: Place) -> Waypoint | None:
         """The last waypoint that is not beyond a place, unless the route keeps out of that area."""

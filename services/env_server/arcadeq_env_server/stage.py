@@ -6,6 +6,7 @@ import numpy as np
 
 from arcadeq.games.catalog import open_game
 from arcadeq.settings.games import MarioSettings
+from arcadeq.settings.schema import ActorSettings
 from arcadeq.v1.learner_pb2 import Find
 from arcadeq_env_server.route import Route
 from arcadeq_env_server.search import Search
@@ -15,11 +16,12 @@ from arcadeq_env_server.starts import Starts
 class Stage:
     """It has a search until the run has a route."""
 
-    def __init__(self, settings: MarioSettings, searches: bool, random: np.random.Generator) -> None:
+    def __init__(self, settings: MarioSettings, actor: ActorSettings, random: np.random.Generator) -> None:
         self.settings, self.starts = settings, Starts(random)
+        self.refunds_falls = actor.refund_falls
         self.finds: deque[Find] = deque()
         """What the run has not been told yet."""
-        self.search = Search(open_game(settings.without_randomness()), random, self.finds) if searches else None
+        self.search = Search(open_game(settings.without_randomness()), random, self.finds) if actor.scouts else None
         self.route: Route | None = None
         self.is_maze = False
         """Whether it has ever sent a player back. Then moving right is no proof of progress."""

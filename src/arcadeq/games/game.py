@@ -61,6 +61,8 @@ class Spot(NamedTuple):
     standing: bool
     safe: bool
     """Standing or swimming. In the air, the player may already be lost."""
+    fallen: bool
+    """Into a pit."""
     looped: bool
     """A maze has sent the player back, and no pipe has been taken since."""
     loop_x: int

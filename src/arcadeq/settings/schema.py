@@ -91,6 +91,8 @@ class ActorSettings(Section):
     """The share of episodes that start where an earlier one got to (Mario only)."""
     dares: Fraction = 0
     """The share of those before a risky place in which one random action is held for as long as a jump."""
+    refund_falls: bool = False
+    """In training, a fall into a pit gives back what was earned since the last footing (Mario only)."""
     scouts: float = Field(0, ge=0, le=0.9)
     """The share of lanes that search a stage at random, from archived states, until its end is found (Mario only)."""
     guides: float = Field(0, ge=0, le=0.9)

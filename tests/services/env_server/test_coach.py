@@ -19,7 +19,7 @@ from arcadeq_learner.finds import FindLog
 from rig import blueprint
 
 ROUTES = json.loads((Path(__file__).parents[2] / "games/mario/routes.json").read_text())
-NOTHING, RIGHT = 0, 1
+NOTHING, RIGHT, RUN, RUN_AND_JUMP = 0, 1, 3, 4
 LANES = {"actor.lanes": 8, "actor.greedy_lanes": 0}
 
 
@@ -35,8 +35,8 @@ def coach_of(game, values=None):
     return Coach(blueprint(game, LANES | (values or {})).settings, np.random.default_rng(0))
 
 
-def practice_in(name, is_maze=False):
-    coach = coach_of(f"mario-{name}", {"game.stall_steps": 300})
+def practice_in(name, is_maze=False, values=None):
+    coach = coach_of(f"mario-{name}", {"game.stall_steps": 300} | (values or {}))
     coach.follow([solved(name)], ())
     stage = coach.stages[f"mario-{name}"]
     stage.is_maze = is_maze
@@ -179,6 +179,27 @@ def test_passing_the_pipe_that_the_route_leaves_by_ends_an_episode(name, expecte
     endings = (drill.judge(game, action, *game.step(action))[1] for action in route(f"1-2 {name}"))
     assert next(filter(None, endings)) == expected
     assert expected == "flag" or 2650 < game.spot().x < 2750  # the warp zone is 200 pixels further
+
+
+@pytest.mark.parametrize("refunds", [True, False])
+def test_a_leap_into_a_pit_earns_nothing_unless_refunds_are_off(refunds):
+    game, drill = practice_in("6-3", values={"actor.refund_falls": refunds})
+    for _ in range(16):
+        drill.judge(game, RUN, *game.step(RUN))
+    earned, ending = 0, None
+    while not ending:
+        reward, ending = drill.judge(game, RUN_AND_JUMP, *game.step(RUN_AND_JUMP))
+        earned += reward
+    assert (ending, game.spot().fallen) == ("death", True)
+    assert earned < -25 if refunds else earned > 100
+
+
+def test_a_death_by_an_enemy_costs_only_what_the_game_says():
+    (game, drill), ending = practice_in("1-1"), None
+    while not ending:
+        reward, ending = game.step(RUN)
+        assert drill.judge(game, RUN, reward, ending) == (reward, ending)
+    assert ending == "death"
 
 
 def test_in_a_maze_moving_left_pays_where_the_route_does_so():

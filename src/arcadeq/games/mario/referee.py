@@ -49,8 +49,8 @@ class Referee:
     def spot(self) -> Spot:
         ram = self._bytes
         y, standing = ram[smb.Y_PAGE] << 8 | ram[smb.Y_IN_PAGE], ram[smb.MOTION] == smb.ON_GROUND
-        safe = standing or ram[smb.SWIMMING] > 0
-        return Spot(self.area, self.x, y, standing, safe, self.loop_x is not None, self.loop_x or 0)
+        safe, fallen = standing or ram[smb.SWIMMING] > 0, ram[smb.Y_PAGE] > 1
+        return Spot(self.area, self.x, y, standing, safe, fallen, self.loop_x is not None, self.loop_x or 0)
 
     def _follow(self, frames: int) -> int:
         """Catch up with Mario, and return the pixels that he moved to the right which count."""
