@@ -13,7 +13,6 @@ WITHOUT = {
     "advantage-learning": {"learner.advantage_learning": 0},
     "snapshot-starts": {"actor.snapshot_starts": 0},
     "dares": {"actor.dares": 0},
-    "refunds": {"actor.refund_falls": False},
     "scouts-and-guides": {"actor.scouts": 0, "actor.guides": 0},
     "n-step": {"learner.n_step": 1},
 }
