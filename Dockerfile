@@ -1,6 +1,6 @@
 # Two targets: `env-server`, which has no torch, and `arcadeq`, which has everything.
 # Both hold Mario's ROM, so neither is for a public registry.
-ARG BASE=docker.io/library/python:3.13-slim
+ARG BASE=docker.io/library/python:3.14-slim
 
 FROM ${BASE} AS libraries
 ENV UV_PIP_SYSTEM_PYTHON=1 UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 UV_CONSTRAINT=/opt/arcadeq/constraints.txt

@@ -50,7 +50,7 @@ class PolicyClient:
         return model
 
     @contextlib.contextmanager
-    def episode(self) -> Iterator["Episode"]:
+    def episode(self) -> Iterator[Episode]:
         """The server remembers an episode's recent frames, so open a new one each time the game restarts."""
         with contextlib.closing(Episode(self._stub, self._name, self._timeout)) as episode:
             yield episode

@@ -5,7 +5,7 @@ import math
 import statistics
 from collections import deque
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from arcadeq.games.game import Ending, Pixels
 from arcadeq.games.lanes import Lanes
 from arcadeq.seeds import EpisodeSeeds, Stream
 
-QFunction: TypeAlias = Callable[[Pixels, NDArray[np.int32]], NDArray[np.float32]]
+type QFunction = Callable[[Pixels, NDArray[np.int32]], NDArray[np.float32]]
 
 MAX_LANES = 50
 Z_95 = statistics.NormalDist().inv_cdf(0.975)

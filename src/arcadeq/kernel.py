@@ -5,18 +5,16 @@ import hashlib
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import platformdirs
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 int64: Callable[[Any], int] = numba.int64
 """Inside kernels: widens a byte, whose arithmetic would be unsigned, and stops a literal from being a type."""
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk.
 
     Kernels cannot allocate arrays, because reference counting is off for speed.
@@ -30,7 +28,7 @@ def kernel(function: Function) -> Function:
         numba.config.CACHE_DIR = default
 
 
-def subkernel(function: Function) -> Function:
+def subkernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call. It is cached as part of them."""
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
     return cast(Function, numba.njit(**options)(function))

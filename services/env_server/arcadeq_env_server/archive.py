@@ -30,7 +30,7 @@ class Trail(NamedTuple):
     """The pixels that it moves right on foot, whatever the run's rewards are."""
     x: int = 0
 
-    def then(self, action: int, spot: Spot) -> "Trail":
+    def then(self, action: int, spot: Spot) -> Trail:
         return Trail(self.actions + bytes([action]), self.gain + stride(self.x, spot.x), spot.x)
 
 

@@ -1,6 +1,6 @@
 """States of one stage that the lanes have reached, for later episodes to start from, and where they fail."""
 
-import operator
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -54,7 +54,7 @@ class Starts:
         """A place, most likely shortly before a hazard, and a snapshot from there. None if there is none yet."""
         if not self._snapshots:
             return None
-        ahead = [sum(map(operator.mul, RUN_UP_ODDS, self._ahead(place))) for place in self._snapshots]
+        ahead = [math.sumprod(RUN_UP_ODDS, self._ahead(place)) for place in self._snapshots]
         evenly = not any(ahead) or self._random.random() < EVEN_SHARE
         place, snapshots = list(self._snapshots.items())[self._draw([1] * len(ahead) if evenly else ahead)]
         return place, snapshots[self._random.integers(len(snapshots))]

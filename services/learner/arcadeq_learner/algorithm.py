@@ -1,14 +1,12 @@
 """What the trainer needs from a Q-function and its update, whichever kind they are."""
 
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from arcadeq.blueprint import Blueprint
 from arcadeq.games.game import Pixels
-
-Batch = TypeVar("Batch")
 
 
 class Update(NamedTuple):
@@ -17,7 +15,7 @@ class Update(NamedTuple):
     td_errors: NDArray[np.float32]
 
 
-class Algorithm(Protocol[Batch]):
+class Algorithm[Batch](Protocol):
     updates: int
 
     @property

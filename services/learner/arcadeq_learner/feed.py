@@ -3,7 +3,7 @@
 import queue
 from collections import deque
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 import zmq
@@ -20,7 +20,6 @@ from arcadeq.wire.layouts import PRIORITY, TRANSITION, records
 from arcadeq.wire.sockets import Link, Message, count_refusal
 from arcadeq_learner.checks import check_batch
 
-Prepared = TypeVar("Prepared")
 READY_BATCHES = 4
 
 
@@ -36,7 +35,7 @@ class Receipt:
         self._outbox.append(errors.tobytes())
 
 
-class Feed(Generic[Prepared]):
+class Feed[Prepared]:
     """Each replay has its own request in flight, so an empty or dead one holds up no other."""
 
     def __init__(

@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import grpc
 import numpy as np
@@ -24,8 +23,6 @@ from arcadeq.v1.policy_pb2 import Decision, Decisions, DescribeRequest, Image, M
 from arcadeq_policy.agent import Agent
 from arcadeq_policy.checks import check_channel_order, check_positions, check_previous_actions
 
-Method = TypeVar("Method")
-
 MAX_BATCH = 1024
 MAX_EPISODES = 400
 """Each holds one of the server's calls, and health checks need some too."""
@@ -33,7 +30,7 @@ ACTIONS = Counter("arcadeq_policy_actions", "Actions chosen.", ["caller"])
 _CLIENT_ACTIONS, _QUERY_LATENCY = ACTIONS.labels("client"), LATENCY.labels("query")
 
 
-def _on_threads(count: int) -> Callable[[Method], Method]:
+def _on_threads[Method](count: int) -> Callable[[Method], Method]:
     """Serve a method on a few threads of its own. Further calls queue unread, and do not fight for the GIL."""
 
     def assign(method: Method) -> Method:

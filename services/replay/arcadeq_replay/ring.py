@@ -5,7 +5,7 @@ A row's key counts the rows before it, and its slot is its key modulo the capaci
 A row has a priority only while it starts a whole transition: it has a next row, and all of its stack is there.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,8 @@ from arcadeq.kernel import kernel, subkernel
 from arcadeq_replay import sum_tree
 from arcadeq_replay.sum_tree import Tree
 
-Records: TypeAlias = NDArray[Any]
-Keys: TypeAlias = NDArray[np.int64]
+type Records = NDArray[Any]
+type Keys = NDArray[np.int64]
 
 NONE = -1
 NODE = np.dtype(

@@ -1,13 +1,11 @@
 """Sampling by priority. Node n is the sum of nodes 2n and 2n + 1, and the second half holds the leaves."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
 from arcadeq.kernel import subkernel
 
-Tree: TypeAlias = NDArray[np.float64]
+type Tree = NDArray[np.float64]
 ROOT = 1
 
 

@@ -4,7 +4,7 @@ A stored table means nothing under another quantization, so a change here is a c
 """
 
 import zlib
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from arcadeq.games.position import pictures, read_positions
 from arcadeq.kernel import kernel
 from arcadeq.settings.games import PlaneSettings
 
-Indexes: TypeAlias = NDArray[np.int64]
+type Indexes = NDArray[np.int64]
 
 
 class Quantizer(Protocol):

@@ -74,7 +74,7 @@ def campaign(
     print(f"{results.table().markdown()}\n\n{results.summary()}")
 
 
-def _open(folder: Path, settings: Settings, carry: bool) -> "Campaign":
+def _open(folder: Path, settings: Settings, carry: bool) -> Campaign:
     """One table must not mix agents that were trained in different ways."""
     from arcadeq.studies.campaign import Campaign
 
@@ -90,7 +90,7 @@ def _open(folder: Path, settings: Settings, carry: bool) -> "Campaign":
     return stored
 
 
-def _train(job: "Job", budget: int, target: float, episodes: int, rom: Path | None) -> "Row":
+def _train(job: Job, budget: int, target: float, episodes: int, rom: Path | None) -> Row:
     from arcadeq.cli.jobs import train_all
     from arcadeq.cli.trials import Trial
     from arcadeq.studies.campaign import Row

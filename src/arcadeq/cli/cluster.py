@@ -38,7 +38,7 @@ InCluster = Annotated[bool, Option("--in-cluster", help="Use the credentials of 
 NAMESPACE = "arcadeq"
 
 
-def _connect(context: str | None, namespace: str, inside: bool = False) -> "Cluster":
+def _connect(context: str | None, namespace: str, inside: bool = False) -> Cluster:
     from arcadeq.cluster.connection import Cluster  # the Kubernetes client is slow to load
 
     return Cluster(context, namespace, inside)
@@ -52,7 +52,7 @@ def _logged() -> Iterator[None]:
         log.warning("%s", error)
 
 
-def _ask_learner(cluster: "Cluster") -> LearnerStatus:
+def _ask_learner(cluster: Cluster) -> LearnerStatus:
     with cluster.address_of("learner") as address, open_channel(address) as channel, explained("The learner"):
         status: LearnerStatus = LearnerStub(channel).GetStatus(LearnerStatusRequest(), timeout=15)
     return status

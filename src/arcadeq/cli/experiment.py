@@ -58,7 +58,7 @@ def experiment(
         _write_results(folder, present, eval_episodes, clips, rom)
 
 
-def _write_results(folder: Path, arms: Sequence["Arm"], episodes: int, clips: bool, rom: Path | None) -> None:
+def _write_results(folder: Path, arms: Sequence[Arm], episodes: int, clips: bool, rom: Path | None) -> None:
     from arcadeq.reports.groups import read_games
     from arcadeq.reports.page import Report
     from arcadeq.reports.sections import Evaluation
@@ -81,7 +81,7 @@ def _write_results(folder: Path, arms: Sequence["Arm"], episodes: int, clips: bo
 
 
 def _evaluate(
-    folder: Path, arms: Sequence["Arm"], episodes: int, rom: Path | None
+    folder: Path, arms: Sequence[Arm], episodes: int, rom: Path | None
 ) -> tuple[dict[str, list[dict[str, Any]]], dict[str, dict[str, dict[str, float]]]]:
     """For each game: the table's rows, and the floor of each preset's curves, which count its own rewards."""
     from arcadeq.cli.trials import Trial
@@ -111,7 +111,7 @@ def _evaluate(
     return results, floors_by_game
 
 
-def _play_once(trials: Sequence["Trial"], store: Path) -> list[dict[str, Any]]:
+def _play_once(trials: Sequence[Trial], store: Path) -> list[dict[str, Any]]:
     from arcadeq.cli.trials import play_all
 
     store.mkdir(exist_ok=True)

@@ -31,7 +31,7 @@ class Job:
     def requested(self) -> Values:
         return gather(self.preset, self.config, self.assignments)
 
-    def setting(self, values: Values) -> "Job":
+    def setting(self, values: Values) -> Job:
         return replace(self, assignments=[*self.assignments, *(f"{key}={value}" for key, value in values.items())])
 
     def is_done(self) -> bool:

@@ -47,11 +47,11 @@ def report(
     print(f"Wrote {out}" + (f", and its figures to {png}" if png else ""))
 
 
-def filming(rom: Path | None) -> "Callable[[History], Clip]":
+def filming(rom: Path | None) -> Callable[[History], Clip]:
     from arcadeq.cli.agents import load_agent
     from arcadeq.reports.clip import film
 
-    def film_run(run: "History") -> "Clip":
+    def film_run(run: History) -> Clip:
         agent = load_agent(run.folder.path, "latest", local_rom(run.settings, rom))
         return film(agent.blueprint, lambda *seen: agent.q_values(*seen)[0])
 

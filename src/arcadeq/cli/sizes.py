@@ -17,7 +17,7 @@ class Sizes:
     learner_threads: int
 
     @classmethod
-    def plan(cls, settings: Settings, cores: int) -> "Sizes":
+    def plan(cls, settings: Settings, cores: int) -> Sizes:
         """Each service gets its share of the work in cores."""
         sample = 0 if cores > 2 and _uses_cuda(settings) else SAMPLE_COSTS.get(settings.agent.network, 1)
         acting, learning = sample / 5, sample * settings.replay.samples_per_insert

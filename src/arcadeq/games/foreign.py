@@ -18,10 +18,6 @@ from arcadeq.settings.games import GymSettings
 
 CONSOLE_FRAME_SKIP = 4
 NES_STICKINESS = 0.25
-_REGISTRARS = {
-    "ale_py": "Atari games need arcadeq's atari extra.",
-    "gym_super_mario_bros": "gym-super-mario-bros needs Python 3.13 or later.",
-}
 
 
 class ForeignGame(Game):
@@ -111,11 +107,11 @@ def _make(settings: GymSettings) -> tuple[gymnasium.Env[Any, Any], bool, int]:
     identifier = name.removeprefix("gym:")
     advice = ""
     if ":" not in identifier and identifier not in gymnasium.registry:
-        for module, missing in _REGISTRARS.items():
-            if importlib.util.find_spec(module):
-                importlib.import_module(module)
-            else:
-                advice += f" {missing}"
+        importlib.import_module("gym_super_mario_bros")  # importing these registers their games
+        if importlib.util.find_spec("ale_py"):
+            importlib.import_module("ale_py")
+        else:
+            advice = " Atari games need arcadeq's atari extra."
 
     def make() -> gymnasium.Env[Any, Any]:
         with _blamed_on(f"Gymnasium cannot make {name}", advice):

@@ -1,13 +1,13 @@
 """The console as one flat record, so that a snapshot is a copy of its first bytes."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-Console: TypeAlias = Any
+type Console = Any
 """One `CONSOLE` record. Kernels reach its fields as attributes, which no type checker can follow."""
 
-Cartridge: TypeAlias = Any
+type Cartridge = Any
 """One `CARTRIDGE` record, shared by all consoles."""
 
 WIDTH, HEIGHT = 256, 240

@@ -33,7 +33,7 @@ class History:
     loss: tuple[Floats, Floats]
 
     @classmethod
-    def read(cls, name: str, folder: RunFolder) -> "History":
+    def read(cls, name: str, folder: RunFolder) -> History:
         settings, status = folder.settings(), run_status(folder)
         episodes = read_episodes(folder.episode_log, isinstance(settings.game, MarioSettings))
         for counter in ("episodes", "steps", "seconds"):  # the log is ahead of a checkpoint, and of a slow reader

@@ -4,7 +4,7 @@ import io
 import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from google.protobuf.message import DecodeError
@@ -13,9 +13,9 @@ from tensorboardX.proto.event_pb2 import Event
 
 from arcadeq.errors import ArcadeqError
 
-Episodes: TypeAlias = NDArray[Any]
+type Episodes = NDArray[Any]
 """A record for each episode, with the fields of `COLUMNS`."""
-Floats: TypeAlias = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 
 COLUMNS = {
     **dict.fromkeys(("run_episodes", "run_steps", "run_seconds", "return", "score", "cleared"), "f8"),

@@ -12,7 +12,7 @@ class Table(NamedTuple):
         """With its columns lined up, so that it reads as well in a terminal."""
         widths = [max(3, *map(len, column)) for column in zip(self.header, *self.rows, strict=True)]
         lines = [self.header, ["-" * width for width in widths], *self.rows]
-        return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+        return "\n".join(f"| {' | '.join(map(str.ljust, line, widths, strict=True))} |" for line in lines)
 
 
 def with_interval(results: dict[str, Any], key: str, spec: str) -> str:

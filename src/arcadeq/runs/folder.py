@@ -58,7 +58,7 @@ class RunFolder:
                     f"{self.path} has format {document['format']}, and this arcadeq reads up to {FORMAT}. Upgrade it."
                 )
             return Manifest.model_validate(document)
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise ArcadeqError(f"{self.manifest_file} is damaged.") from None
 
     def settings(self) -> Settings:

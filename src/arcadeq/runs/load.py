@@ -24,7 +24,7 @@ class Load:
     """The share of their time that env servers are not held back by the replay's limiter."""
 
     @classmethod
-    def of(cls, members: Iterable[Member]) -> "Load | None":
+    def of(cls, members: Iterable[Member]) -> Load | None:
         """None until each kind of service has something to tell."""
         roles: dict[str, list[Member]] = {"env-server": [], "learner": [], "replay": [], "policy": []}
         for member in members:

@@ -124,7 +124,7 @@ class Shell:
         address = f"{self._interface}:{port}"
         return server.add_secure_port(address, credentials) if credentials else server.add_insecure_port(address)
 
-    def open_data_socket(self) -> "contextlib.closing[Server]":
+    def open_data_socket(self) -> contextlib.closing[Server]:
         return contextlib.closing(Server(self.identity, self._interface))
 
     def ready(self, data_socket: Server | None = None) -> None:

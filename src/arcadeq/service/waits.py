@@ -5,11 +5,8 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from typing import TypeVar
 
 from prometheus_client import Counter
-
-Result = TypeVar("Result")
 
 ATTEMPT_SECONDS = 0.1
 LONG_SECONDS = 3.0
@@ -45,7 +42,7 @@ class Waits:
         self.failure = error
         self.stop.set()
 
-    def until(self, what: str, attempt: Callable[[float], Result | None]) -> Result:
+    def until[Result](self, what: str, attempt: Callable[[float], Result | None]) -> Result:
         """Repeat `attempt`, which may block for the seconds that it is given, until it has a result."""
         began = time.monotonic()
         while not self.stop.is_set():

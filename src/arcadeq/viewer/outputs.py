@@ -7,14 +7,13 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeAlias
 
 import imageio_ffmpeg
 import pygame
 
 from arcadeq.errors import ArcadeqError
 
-Present: TypeAlias = Callable[[], None]
+type Present = Callable[[], None]
 GIF_FRAMES_PER_SECOND = 20
 
 

@@ -1,7 +1,7 @@
 """One player at one game, drawn frame by frame."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from arcadeq.games.game import Pixels
 from arcadeq.games.lanes import Lanes
 from arcadeq.viewer.dashboard import Dashboard, captions
 
-Choice: TypeAlias = tuple[int, NDArray[np.float32] | None]
+type Choice = tuple[int, NDArray[np.float32] | None]
 """An action, and the Q-values behind it if there are any."""
 
 

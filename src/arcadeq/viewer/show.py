@@ -42,7 +42,8 @@ def show(
             episode_seed = next(seeds)
             for seat in seats:
                 seat.start(episode_seed)
-            for _ in itertools.zip_longest(*map(Seat.play, seats, choosers)):  # one that is over keeps its last frame
+            plays = map(Seat.play, seats, choosers, strict=True)
+            for _ in itertools.zip_longest(*plays):  # one that is over keeps its last frame
                 wall.blits(tiles, doreturn=False)
                 present()
             yield [seat.result for seat in seats]

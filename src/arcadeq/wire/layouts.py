@@ -1,14 +1,14 @@
 """The records in a message's raw buffers."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from arcadeq.wire.identity import WireError
 
-Buffer: TypeAlias = bytes | bytearray | memoryview
+type Buffer = bytes | bytearray | memoryview
 
 FIRST, MIDDLE, TERMINAL, TRUNCATED = range(4)
 

@@ -27,5 +27,5 @@ def test_another_dump_is_refused_with_advice(tmp_path):
 
 def test_without_the_package_mario_asks_for_a_rom(monkeypatch):
     monkeypatch.setattr(rom.importlib.util, "find_spec", lambda name: None)
-    with pytest.raises(ArcadeqError, match=r"Python 3\.13.*--rom"):
+    with pytest.raises(ArcadeqError, match=r"not installed.*--rom"):
         rom.load_rom(PACKAGED)

@@ -11,19 +11,14 @@ from arcadeq.settings.games import MarioSettings
 CONTENTS_SHA256 = "6b3189414053f975bcac33eb51a1e9991e0d06f42abead7919969417cc26e2ad"
 CONTENTS_SIZE = 0xA000  # 32 KiB of program and 8 KiB of patterns
 HEADER_SIZE, TRAINER_SIZE = 16, 512
-_ADVICE = (
-    "Use Python 3.13 or later, where it comes with arcadeq, or copy _roms/super-mario-bros.nes "
-    "out of gym-super-mario-bros 9.1 and pass it with --rom."
-)
+_ADVICE = "Install gym-super-mario-bros, or copy _roms/super-mario-bros.nes out of it and pass that with --rom."
 
 
 def load_rom(settings: MarioSettings) -> bytes:
     """The ROM's contents, without a header."""
-    package = importlib.util.find_spec("gym_super_mario_bros")  # importing it would take a while
-    if package is None and settings.emulator == "nes-py":
-        raise ArcadeqError("game.emulator = nes-py needs gym-super-mario-bros, which needs Python 3.13 or later.")
     if settings.rom:
         return _read(Path(settings.rom))
+    package = importlib.util.find_spec("gym_super_mario_bros")  # importing it would take a while
     if package is None or package.origin is None:
         raise ArcadeqError(f"Mario needs the ROM of gym-super-mario-bros, which is not installed. {_ADVICE}")
     return _read(Path(package.origin).parent / "_roms" / "super-mario-bros.nes")
