@@ -63,7 +63,7 @@ def test_the_network_sees_its_previous_action(sees):
     assert changed.tolist() == [False, sees, sees]
 
 
-@pytest.mark.parametrize("capabilities", [{"avx2": True}, {"avx512_bf16": True}])
-def test_bf16_needs_the_instructions(monkeypatch, capabilities):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
-    assert choose_hardware(ComputeSettings(device="cpu")).bf16 == ("avx512_bf16" in capabilities)
+@pytest.mark.parametrize(("features", "bf16"), [("+avx2,-avx512bf16", False), ("+avx2,+avx512bf16", True)])
+def test_bf16_needs_the_instructions(monkeypatch, features, bf16):
+    monkeypatch.setattr("arcadeq.agent.hardware.get_host_cpu_features", lambda: features)
+    assert choose_hardware(ComputeSettings(device="cpu")).bf16 == bf16

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from numba.core.codegen import get_host_cpu_features
 from numpy.typing import NDArray
 
 from arcadeq.errors import ArcadeqError
 from arcadeq.settings.schema import ComputeSettings
 
-_BF16_INSTRUCTIONS = ("avx512_bf16", "amx_bf16")
+_BF16_INSTRUCTIONS = {"+avx512bf16", "+amx-bf16"}
 
 # Frames come straight from a request's bytes, and nothing writes to them.
 warnings.filterwarnings("ignore", "The given NumPy array is not writable", module=__name__)
@@ -38,6 +39,6 @@ def choose_hardware(settings: ComputeSettings) -> Hardware:
     if cuda:
         has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        has_bf16 = any(torch.cpu.get_capabilities().get(name) for name in _BF16_INSTRUCTIONS)
+        has_bf16 = not _BF16_INSTRUCTIONS.isdisjoint(get_host_cpu_features().split(","))
     bf16 = has_bf16 if settings.precision == "auto" else settings.precision == "bf16"
     return Hardware(torch.device("cuda" if cuda else "cpu"), bf16)
